@@ -93,7 +93,7 @@ func TestOnlyTheStoreCanWrite(t *testing.T) {
 			if selector.Sel.Name == "RESTClientGetter" {
 				t.Errorf("%s takes Helm's own way to the cluster", path)
 			}
-			if selector.Sel.Name == "Send" {
+			if selector.Sel.Name == "SendWrite" {
 				sends++
 				Equal(t, "the file that sends", path, "store/live.go")
 			}
@@ -111,7 +111,7 @@ func TestOnlyTheStoreCanWrite(t *testing.T) {
 			return true
 		})
 	})
-	Equal(t, "calls of Send: a write, and a dry run", sends, 2)
+	Equal(t, "calls of SendWrite: a write, and a dry run", sends, 2)
 }
 
 // Hawser's own errors are types, and the text of other programs' errors is matched in as few files as possible.

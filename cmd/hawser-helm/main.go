@@ -17,11 +17,11 @@ import (
 )
 
 func main() {
-	plugin.ServeAsHelm()
-	if len(os.Args) > 2 && os.Args[1] == script.ShimCommand {
+	plugin.RunAsHelmIfRequested()
+	if len(os.Args) > 2 && os.Args[1] == script.ShimSubcommand {
 		os.Exit(script.ServeAsShim(os.Args[2:]))
 	}
-	if len(os.Args) >= 2 && os.Args[1] == task.Command {
+	if len(os.Args) >= 2 && os.Args[1] == task.EngineSubcommand {
 		os.Exit(task.Main(append(helmbinary.Plugins(), command.Plugins()...)))
 	}
 	console := cli.NewConsole(os.Stderr)

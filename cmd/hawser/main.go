@@ -12,8 +12,8 @@ import (
 )
 
 func main() {
-	if len(os.Args) >= 2 && os.Args[1] == task.Command {
-		os.Exit(task.Main(append(module.Plugins(), module.ShadowPlugin, module.RunPlugin)))
+	if len(os.Args) >= 2 && os.Args[1] == task.EngineSubcommand {
+		os.Exit(task.Main(append(module.Plugins(), module.ShadowPathPlugin, module.JournalQueryPlugin)))
 	}
 	os.Exit(cli.Main())
 }

@@ -49,7 +49,7 @@ func applyCommand(console *Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.run(command.Context(), run.Manifests{Connection: client, Targets: targets, Options: w.options}, w.view)
+			return c.run(command.Context(), run.ManifestsRun{Connection: client, Targets: targets, Options: w.options}, w.view)
 		},
 	}
 	w.addFlags(command)
@@ -83,5 +83,5 @@ func applyPlan(command *cobra.Command, w *writeFlags, c *confirmation, path stri
 	if err := p.CheckCluster(ctx, client); err != nil {
 		return err
 	}
-	return c.finish(run.Manifests{Connection: client, Options: w.options, ReadOnly: c.readOnly.On}.ApplyPlan(ctx, p))
+	return c.finish(run.ManifestsRun{Connection: client, Options: w.options, ReadOnly: c.readOnly.On}.ApplyPlan(ctx, p))
 }

@@ -52,7 +52,7 @@ func Execute(console *Console, commands ...*cobra.Command) int {
 	})
 	root.AddCommand(commands...)
 	refuseUnknownSubcommands(root)
-	return console.exitCode(root.ExecuteContext(interrupt.Context()))
+	return console.exitCode(root.ExecuteContext(interrupt.SignalContext()))
 }
 
 // exitCode returns the exit code for a command's result, and prints the error if it is one that the user must see.

@@ -27,7 +27,7 @@ The exit code is 0 if there is no such task, and 1 if there is.`,
 				folder = args[0]
 			}
 			skip := func(file string, err error) { console.Warn(fmt.Sprintf("skipped %s: %v", file, err)) }
-			findings, err := migration.Check(folder, skip)
+			findings, err := migration.FindIncompatibleTasks(folder, skip)
 			if err != nil {
 				return err
 			}

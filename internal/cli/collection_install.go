@@ -28,8 +28,8 @@ func collectionInstallCommand(path *string) *cobra.Command {
 }
 
 func installCollection(command *cobra.Command, path string, dropIn bool) error {
-	places := install.SearchPath(command.Context())
-	target, err := install.NewTarget(cmp.Or(path, places[0].Root), linePrinter(command))
+	places := install.CollectionsPath(command.Context())
+	target, err := install.NewCollectionsFolder(cmp.Or(path, places[0].Root), linePrinter(command))
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func installCollection(command *cobra.Command, path string, dropIn bool) error {
 		return err
 	}
 	if dropIn || target.HasDropIn() {
-		places = install.WithPythonPackages(command.Context(), places)
+		places = install.WithSitePackagesFolders(command.Context(), places)
 		if err := target.InstallDropIn(places); err != nil {
 			return err
 		}

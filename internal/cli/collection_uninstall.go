@@ -14,9 +14,9 @@ func collectionUninstallCommand(path *string) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if *path == "" {
-				*path = install.SearchPath(command.Context())[0].Root
+				*path = install.CollectionsPath(command.Context())[0].Root
 			}
-			target, err := install.NewTarget(*path, linePrinter(command))
+			target, err := install.NewCollectionsFolder(*path, linePrinter(command))
 			if err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ type confirmation struct {
 	yes, wait, inOrder bool
 	timeout            time.Duration
 	condition          string
-	readOnly           ReadOnly
+	readOnly           ReadOnlyFlag
 	progress           *progress
 	terminal           *terminal
 }
@@ -78,7 +78,7 @@ func (c *confirmation) requireTerminal(in *inputFlags) (err error) {
 	return err
 }
 
-func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.View) error {
+func (c *confirmation) run(ctx context.Context, m run.ManifestsRun, view change.DisplaySettings) error {
 	if c.yes {
 		interrupt.IgnoreSIGPIPE()
 		return c.finish(m.Apply(ctx))
@@ -88,8 +88,8 @@ func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.Vie
 	if err != nil {
 		return err
 	}
-	shown := runOf(c.console, view, entries, journal.Notices{}, m.Connection.Server())
-	if err := (&Output{}).PrintRun(shown); errors.Is(err, ErrChanges) {
+	shown := runOf(c.console, view, entries, journal.Notices{}, m.Connection.ServerForReport())
+	if err := (&OutputFlag{}).PrintReport(shown); errors.Is(err, ErrChanges) {
 		question := fmt.Sprintf("Make these changes on %s?", c.console.Redactor.MaskMessage(m.Connection.Config().REST.Host))
 		if !c.terminal.confirm(ctx, shown.Text(false), question) {
 			fmt.Fprintln(os.Stderr, "Nothing was written.")
@@ -109,7 +109,7 @@ func (c *confirmation) finish(written []journal.Entry, err error) error {
 	entries := change.EntriesForCounting(journal.NetChanges(written))
 	c.progress.stop()
 	if err == nil || len(entries) > 0 {
-		summary := report.Summarise(entries).AsDone()
+		summary := report.CountActions(entries).DoneLine()
 		if _, closed := fmt.Println(summary); closed != nil {
 			fmt.Fprintln(os.Stderr, summary)
 		}

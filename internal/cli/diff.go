@@ -10,9 +10,9 @@ import (
 
 func diffCommand(console *Console) *cobra.Command {
 	var w writeFlags
-	var output Output
+	var output OutputFlag
 	var out string
-	var readOnly ReadOnly
+	var readOnly ReadOnlyFlag
 	command := &cobra.Command{
 		Use:   "diff (-f FILE | -k FOLDER)",
 		Short: "Show what apply would change",
@@ -30,19 +30,19 @@ func diffCommand(console *Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			p, entries, err := run.Manifests{Connection: client, Targets: targets, Options: w.options, ReadOnly: readOnly.On}.Plan(ctx)
+			p, entries, err := run.ManifestsRun{Connection: client, Targets: targets, Options: w.options, ReadOnly: readOnly.On}.Plan(ctx)
 			if err != nil {
 				return err
 			}
 			if out != "" {
-				if p.Cluster, err = planfile.Identify(ctx, client); err == nil {
+				if p.Cluster, err = planfile.IdentifyCluster(ctx, client); err == nil {
 					err = p.Save(out)
 				}
 				if err != nil {
 					return err
 				}
 			}
-			return output.Print(console, w.view, entries, journal.Notices{}, client.Server())
+			return output.Print(console, w.view, entries, journal.Notices{}, client.ServerForReport())
 		},
 	}
 	w.addFlags(command)

@@ -48,7 +48,7 @@ func (in *inputFlags) addFlags(command *cobra.Command) {
 	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json")
 	_ = command.MarkFlagDirname("kustomize")
 	_ = command.RegisterFlagCompletionFunc("context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return in.credentials().Contexts(), cobra.ShellCompDirectiveNoFileComp
+		return in.credentials().ContextNames(), cobra.ShellCompDirectiveNoFileComp
 	})
 	command.MarkFlagsMutuallyExclusive("filename", "kustomize")
 }
@@ -76,7 +76,7 @@ func (in *inputFlags) readsStdin() bool { return slices.Contains(in.files, "-") 
 
 // open reads all manifests, and then connects to the cluster.
 func (in *inputFlags) open(ctx context.Context, p *progress) (*store.Connection, []reconcile.Target, error) {
-	documents, err := interrupt.Await(ctx, func() ([]manifest.Document, error) { return in.read(ctx, p.warn) })
+	documents, err := interrupt.AwaitOrCancel(ctx, func() ([]manifest.Document, error) { return in.read(ctx, p.warn) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,20 +84,20 @@ func (in *inputFlags) open(ctx context.Context, p *progress) (*store.Connection,
 	if err != nil {
 		return nil, nil, err
 	}
-	live := client.Open(store.Options{})
+	live := client.NewStore(store.Options{})
 	for _, document := range documents {
 		o := document.Object
 		if in.namespace != "" && o.Namespace() != "" && o.Namespace() != in.namespace {
 			if resource, err := live.Resolve(ctx, cmp.Or(o.APIVersion(), "v1"), o.Kind()); err != nil || resource.Namespaced {
 				return nil, nil, fmt.Errorf("%s is not in the namespace %s that -n names; drop -n, or change the manifest",
-					document.Source.Describe(o.Ref()), in.namespace)
+					document.Source.DescribeObject(o.Ref()), in.namespace)
 			}
 		}
 		if in.appendHash && o.Name() != "" && (o.GroupKind() == "ConfigMap" || o.GroupKind() == "Secret") {
-			manifest.AppendHash(o, p.warn)
+			manifest.AppendHashToName(o, p.warn)
 		}
 	}
-	return client, reconcile.Targets(documents), nil
+	return client, reconcile.TargetsFromDocuments(documents), nil
 }
 
 func (in *inputFlags) read(ctx context.Context, warn func(string)) ([]manifest.Document, error) {
@@ -120,7 +120,7 @@ func (in *inputFlags) read(ctx context.Context, warn func(string)) ([]manifest.D
 		if err == nil && file == "-" {
 			err = set.AddReader("standard input", os.Stdin)
 		} else if err == nil {
-			err = set.AddPath(ctx, file, manifest.Loader{Recursive: in.recursive})
+			err = set.AddPath(ctx, file, manifest.LoadOptions{Recursive: in.recursive})
 		}
 	}
 	if err != nil {

@@ -16,23 +16,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// Output holds the -o flag of a command that previews changes, and prints the report in that format.
-type Output struct{ format string }
+// OutputFlag holds the -o flag of a command that previews changes, and prints the report in that format.
+type OutputFlag struct{ format string }
 
 // AddFlag adds -o to a command.
-func (o *Output) AddFlag(command *cobra.Command) {
-	o.format = report.Formats[0]
+func (o *OutputFlag) AddFlag(command *cobra.Command) {
+	o.format = report.OutputFormats[0]
 	command.Flags().VarP((*formatValue)(&o.format), "output", "o", "text, markdown, json or html")
-	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(report.Formats, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(report.OutputFormats, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // Print prints the report of a preview of manifests or a chart on standard output. It returns ErrChanges unless the
 // preview proves that nothing changes.
-func (o *Output) Print(c *Console, view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) error {
-	return o.PrintRun(runOf(c, view, entries, notices, servers...))
+func (o *OutputFlag) Print(c *Console, view change.DisplaySettings, entries []journal.Entry, notices journal.Notices,
+	servers ...journal.Server) error {
+	return o.PrintReport(runOf(c, view, entries, notices, servers...))
 }
 
-func runOf(c *Console, view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) report.Run {
+func runOf(c *Console, view change.DisplaySettings, entries []journal.Entry, notices journal.Notices,
+	servers ...journal.Server) report.Run {
 	notices.Warnings = c.Warnings()
 	for i, warning := range notices.RedundantWarnings {
 		notices.RedundantWarnings[i] = c.printable(warning)
@@ -40,9 +42,9 @@ func runOf(c *Console, view change.View, entries []journal.Entry, notices journa
 	return report.FromJournalEntries(view, entries, notices, servers, time.Now())
 }
 
-// PrintRun prints a finished report on standard output. It returns ErrChanges if there are changes, or if the preview
+// PrintReport prints a finished report on standard output. It returns ErrChanges if there are changes, or if the preview
 // is incomplete.
-func (o *Output) PrintRun(run report.Run) error {
+func (o *OutputFlag) PrintReport(run report.Run) error {
 	var view string
 	switch o.format {
 	case "markdown":
@@ -72,8 +74,8 @@ func (f *formatValue) String() string { return string(*f) }
 func (f *formatValue) Type() string   { return "format" }
 
 func (f *formatValue) Set(value string) error {
-	if !slices.Contains(report.Formats, value) {
-		return fmt.Errorf("it must be one of %s", strings.Join(report.Formats, ", "))
+	if !slices.Contains(report.OutputFormats, value) {
+		return fmt.Errorf("it must be one of %s", strings.Join(report.OutputFormats, ", "))
 	}
 	*f = formatValue(value)
 	return nil

@@ -50,8 +50,8 @@ func newPlaybook(ctx context.Context, args []string, flags previewFlags) playboo
 }
 
 // ansible returns the ansible-playbook process to start. It shares the terminal, so that Ansible's prompts work.
-func (p playbook) ansible() run.Ansible {
-	return run.Ansible{
+func (p playbook) ansible() run.AnsibleProcess {
+	return run.AnsibleProcess{
 		Command: append([]string{"ansible-playbook"}, p.args...), Callbacks: p.callbacks,
 		Variables: []string{"HAWSER_STAGED=" + strconv.FormatBool(p.staged)}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
@@ -59,7 +59,7 @@ func (p playbook) ansible() run.Ansible {
 
 // preview runs the playbook in check mode and returns its journal, even if the playbook failed partway. The journal is
 // nil if no task started.
-func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*journal.Journal, error) {
+func (p playbook) preview(ctx context.Context, approved *planfile.PlaybookPlan) (*journal.Journal, error) {
 	ansible := p.ansible()
 	ansible.Command = slices.Insert(ansible.Command, 1, "--check")
 	ansible.Check = true
@@ -80,7 +80,7 @@ func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*jo
 		// Ansible failed, so the report must not say that the preview finished.
 		done.Journal.Damaged = done.Journal.Damaged || done.Journal.IsComplete()
 		if done.Journal.NeedsStages() {
-			done.Failure = errors.New(run.StagedAdvice("pass --staged"))
+			done.Failure = errors.New(run.AdviceToUseStages("pass --staged"))
 		}
 		return done.Journal, errors.Join(errors.New("the preview did not reach its end"), done.Failure)
 	}

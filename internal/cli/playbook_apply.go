@@ -82,7 +82,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	account, refusal := run.Summarise(&approved.Plan, done.Journal, done.Failure != nil, done.StillRunning)
+	account, refusal := run.SummariseAppliedPlan(&approved.Plan, done.Journal, done.Failure != nil, done.StillRunning)
 	fmt.Fprint(os.Stderr, a.console.printable(account))
 	if err = errors.Join(refusal, done.Failure); err == nil && done.Journal.StageEnd != nil {
 		return errStageEnded
@@ -114,7 +114,8 @@ func nothingWritten(previewed *journal.Journal) string {
 
 // approve returns the plan for the real run. That is the saved plan if the new preview still matches it, or else the
 // preview's own plan once the user has confirmed it.
-func (a *playbookApply) approve(ctx context.Context, saved *planfile.Playbook, previewed *journal.Journal) (*planfile.Playbook, error) {
+func (a *playbookApply) approve(ctx context.Context, saved *planfile.PlaybookPlan, previewed *journal.Journal) (*planfile.PlaybookPlan,
+	error) {
 	if saved == nil {
 		made, shown := run.PlanAndReport(previewed)
 		return made, a.confirm(ctx, shown)
@@ -129,7 +130,7 @@ func (a *playbookApply) approve(ctx context.Context, saved *planfile.Playbook, p
 }
 
 // prepare fails early if the plan cannot be applied, or if the run needs confirmation and there is no terminal.
-func (a *playbookApply) prepare() (approved *planfile.Playbook, err error) {
+func (a *playbookApply) prepare() (approved *planfile.PlaybookPlan, err error) {
 	switch {
 	case a.planFile != "":
 		if approved, err = planfile.LoadPlaybook(a.planFile); err == nil && approved.End != nil && !a.staged {
@@ -144,7 +145,7 @@ func (a *playbookApply) prepare() (approved *planfile.Playbook, err error) {
 }
 
 func (a *playbookApply) confirm(ctx context.Context, shown report.Run) error {
-	if err := (&Output{}).PrintRun(shown); err != nil && !errors.Is(err, ErrChanges) {
+	if err := (&OutputFlag{}).PrintReport(shown); err != nil && !errors.Is(err, ErrChanges) {
 		return err
 	}
 	idle := shown.ChangesNothing() && len(shown.Skipped)+len(shown.Unguarded)+len(shown.MayRun) == 0

@@ -9,7 +9,7 @@ import (
 )
 
 func playbookDiffCommand() *cobra.Command {
-	var output Output
+	var output OutputFlag
 	var out string
 	var flags previewFlags
 	command := &cobra.Command{
@@ -33,7 +33,7 @@ func playbookDiffCommand() *cobra.Command {
 			if err == nil && out != "" {
 				err = made.Save(out)
 			}
-			return cmp.Or(err, output.PrintRun(shown))
+			return cmp.Or(err, output.PrintReport(shown))
 		},
 	}
 	flags.addFlags(command)

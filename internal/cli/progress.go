@@ -31,7 +31,7 @@ func newProgress(console *Console) *progress {
 	return &progress{console: console, live: isTerminal(os.Stdout), waiting: map[string]string{}, warned: map[string]bool{}}
 }
 
-func (p *progress) event(e reconcile.Event) {
+func (p *progress) event(e reconcile.ProgressEvent) {
 	p.update(func() {
 		name := change.EscapeControlCharacters(e.Ref.String())
 		_, waitedFor := p.waiting[name]

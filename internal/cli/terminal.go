@@ -40,7 +40,7 @@ func (t *terminal) confirm(ctx context.Context, changes, question string) bool {
 	if _, err := t.screen.WriteString(question); err != nil {
 		return false
 	}
-	line, err := interrupt.Await(ctx, func() (string, error) { return bufio.NewReader(t.keyboard).ReadString('\n') })
+	line, err := interrupt.AwaitOrCancel(ctx, func() (string, error) { return bufio.NewReader(t.keyboard).ReadString('\n') })
 	if err != nil {
 		_, _ = t.screen.WriteString("\n") // This only ends the prompt's line, so an error does not matter.
 	}

@@ -68,17 +68,17 @@ func New(config *credentials.Config, warn func(string)) (*Client, error) {
 	return c, nil
 }
 
-// MayReadStale reports whether reads may be answered from a cache, in which case only a write proves an object's
+// ReadsMayBeCached reports whether reads may be answered from a cache, in which case only a write proves an object's
 // current state. An API server always uses TLS, so plain HTTP means a proxy, such as the caching proxy of an Ansible
 // operator.
-func (c *Client) MayReadStale() bool { return strings.HasPrefix(c.Config.REST.Host, "http://") }
+func (c *Client) ReadsMayBeCached() bool { return strings.HasPrefix(c.Config.REST.Host, "http://") }
 
-// StreamConfig returns the client config for requests that need their own connection, such as exec.
-func (c *Client) StreamConfig(ctx context.Context) (*rest.Config, error) {
+// ConfigForExecStream returns the client config for requests that need their own connection, such as exec.
+func (c *Client) ConfigForExecStream(ctx context.Context) (*rest.Config, error) {
 	if c.readOnly {
 		return nil, errNoStream
 	}
-	config, err := c.transport.StreamConfig(ctx)
+	config, err := c.transport.ConfigForExecStream(ctx)
 	if err != nil {
 		return nil, c.connectionError(ctx, err)
 	}
@@ -86,7 +86,7 @@ func (c *Client) StreamConfig(ctx context.Context) (*rest.Config, error) {
 }
 
 // Request is one HTTP request to the API server. Other packages can only build reads, because the fields that make a
-// write are unexported. Writes go through [Client.Send].
+// write are unexported. Writes go through [Client.SendWrite].
 type Request struct {
 	Path   string
 	Query  url.Values
@@ -106,8 +106,8 @@ type Request struct {
 func (r Request) writes() bool { return r.method != "" }
 
 // Do sends a request and returns the response body. It retries transient faults, except when a write may already have
-// been applied; then it returns an [*UncertainError]. A write that has been sent is not cancelled with ctx, so that its
-// outcome is known.
+// been applied; then it returns an [*NoResponseToWriteError]. A write that has been sent is not cancelled with ctx, so
+// that its outcome is known.
 func (c *Client) Do(ctx context.Context, request Request) (body []byte, err error) {
 	if request.dryRun {
 		if err := c.requireDryRun(ctx); err != nil {
@@ -125,7 +125,7 @@ func (c *Client) Do(ctx context.Context, request Request) (body []byte, err erro
 			c.outage.end(request.writes())
 			return false, err
 		case fault == mayBeApplied && request.writes() && !request.dryRun:
-			return false, &UncertainError{err}
+			return false, &NoResponseToWriteError{err}
 		}
 		return !request.noRetry || apierrors.IsTooManyRequests(err), err
 	})
@@ -166,9 +166,9 @@ func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, er
 	return response.Body, nil
 }
 
-// Forward sends a read once and returns the HTTP response unchanged, even an error response. It serves programs such as
+// ForwardRead sends a read once and returns the HTTP response unchanged, even an error response. It serves programs such as
 // kubectl, which retry by themselves.
-func (c *Client) Forward(ctx context.Context, request Request) (*http.Response, error) {
+func (c *Client) ForwardRead(ctx context.Context, request Request) (*http.Response, error) {
 	return c.exchange(ctx, Request{Path: request.Path, Query: request.Query, Accept: request.Accept})
 }
 

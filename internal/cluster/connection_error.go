@@ -34,7 +34,7 @@ func (e *ConnectionError) Unwrap() error { return e.Err }
 
 // IsFromExecPlugin reports whether the request was never sent, because the kubeconfig's credential plugin failed.
 func (e *ConnectionError) IsFromExecPlugin() bool {
-	_, isOurs := errors.AsType[*credentials.PluginError](e.Err)
+	_, isOurs := errors.AsType[*credentials.ExecPluginError](e.Err)
 	// When client-go runs the plugin, as it does outside Ansible, its error has no type.
 	return isOurs || strings.HasPrefix(e.Err.Error(), "getting credentials")
 }

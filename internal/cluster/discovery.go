@@ -84,15 +84,15 @@ func (c *Client) fetchVersion(ctx context.Context, apiVersion string, once bool)
 	return resources, subresources, nil
 }
 
-// Catalog runs full API discovery. That takes two requests from Kubernetes 1.27 on, and one more for each API version
+// DiscoverAPIs runs full API discovery. That takes two requests from Kubernetes 1.27 on, and one more for each API version
 // on older servers. A broken aggregated API is listed as unavailable and is not an error.
-func (c *Client) Catalog(ctx context.Context) (*APICatalog, error) {
+func (c *Client) DiscoverAPIs(ctx context.Context) (*APICatalog, error) {
 	c.discovery.Lock()
 	defer c.discovery.Unlock()
 	return c.catalog(ctx)
 }
 
-// catalog is Catalog for callers that already hold the discovery lock.
+// catalog is DiscoverAPIs for callers that already hold the discovery lock.
 func (c *Client) catalog(ctx context.Context) (*APICatalog, error) {
 	if c.discovery.catalog != nil {
 		return c.discovery.catalog, nil
@@ -218,8 +218,8 @@ func (c *Client) notKubernetesError(err error) error {
 		c.Config.REST.Host, cmp.Or(err, errors.New("the answer is empty")))
 }
 
-// Serves reports whether the server serves a resource right now, bypassing the discovery cache.
-func (c *Client) Serves(ctx context.Context, resource object.Resource) bool {
+// IsServedNow reports whether the server serves a resource right now, bypassing the discovery cache.
+func (c *Client) IsServedNow(ctx context.Context, resource object.Resource) bool {
 	resources, _, _ := c.fetchVersion(ctx, resource.APIVersion, true)
 	return slices.ContainsFunc(resources, func(r object.Resource) bool { return r.Plural == resource.Plural })
 }

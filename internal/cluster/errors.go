@@ -16,22 +16,22 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
-// UncertainError means that a write got no clear response, so it may or may not have been applied.
-type UncertainError struct{ Err error }
+// NoResponseToWriteError means that a write got no clear response, so it may or may not have been applied.
+type NoResponseToWriteError struct{ Err error }
 
-func (e *UncertainError) Error() string { return e.Err.Error() }
-func (e *UncertainError) Unwrap() error { return e.Err }
+func (e *NoResponseToWriteError) Error() string { return e.Err.Error() }
+func (e *NoResponseToWriteError) Unwrap() error { return e.Err }
 
-// IsUncertain reports whether err is an [*UncertainError].
-func IsUncertain(err error) bool {
-	_, ok := errors.AsType[*UncertainError](err)
+// IsNoResponseToWrite reports whether err is an [*NoResponseToWriteError].
+func IsNoResponseToWrite(err error) bool {
+	_, ok := errors.AsType[*NoResponseToWriteError](err)
 	return ok
 }
 
 // IsTimeout reports whether a request timed out in the client, in a gateway or in the server.
 func IsTimeout(err error) bool {
 	_, timedOut := errors.AsType[*timeoutError](err)
-	return timedOut || Status(err).Code == http.StatusGatewayTimeout
+	return timedOut || StatusOfError(err).Code == http.StatusGatewayTimeout
 }
 
 // NotServedError means that the cluster does not serve the kind at that API version.
@@ -47,8 +47,8 @@ func IsNotServed(err error) bool {
 	return ok
 }
 
-// Status returns the Kubernetes Status inside err, or the zero Status if err is not an API error.
-func Status(err error) metav1.Status {
+// StatusOfError returns the Kubernetes Status inside err, or the zero Status if err is not an API error.
+func StatusOfError(err error) metav1.Status {
 	if refused, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return refused.ErrStatus
 	}
@@ -57,7 +57,7 @@ func Status(err error) metav1.Status {
 
 // IsNamespaceMissing reports whether a write failed because its namespace does not exist.
 func IsNamespaceMissing(err error) bool {
-	status := Status(err)
+	status := StatusOfError(err)
 	return status.Code == http.StatusNotFound && status.Details != nil && status.Details.Kind == "namespaces"
 }
 

@@ -26,14 +26,14 @@ type Page[T any] struct {
 	Bytes     int
 }
 
-// Cursor selects a page of a paginated list.
-type Cursor struct {
+// PageCursor selects a page of a paginated list.
+type PageCursor struct {
 	Limit int // the page size; 0 asks for all items
 	Token string
 }
 
 // Page reads one page of a list, and sets kind and apiVersion on every item.
-func (c *Client) Page(ctx context.Context, resource object.Resource, query Query, cursor Cursor) (Page[object.Object], error) {
+func (c *Client) Page(ctx context.Context, resource object.Resource, query Query, cursor PageCursor) (Page[object.Object], error) {
 	page, err := readPage[object.Object](ctx, c, resource, query, cursor)
 	for _, item := range page.Items {
 		normaliseItem(item, resource, query)
@@ -56,8 +56,8 @@ func normaliseItem(item object.Object, resource object.Resource, query Query) {
 	}
 }
 
-// RawPage is like Page, but leaves the items as raw JSON to save the cost of decoding them.
-func (c *Client) RawPage(ctx context.Context, resource object.Resource, query Query, cursor Cursor) (Page[json.RawMessage], error) {
+// RawJSONPage is like Page, but leaves the items as raw JSON to save the cost of decoding them.
+func (c *Client) RawJSONPage(ctx context.Context, resource object.Resource, query Query, cursor PageCursor) (Page[json.RawMessage], error) {
 	page, err := readPage[json.RawMessage](ctx, c, resource, query, cursor)
 	opening := fmt.Appendf(nil, `{"apiVersion":%s,"kind":%s,`, object.CanonicalJSON(resource.APIVersion),
 		object.CanonicalJSON(resource.Kind))
@@ -72,7 +72,7 @@ func (c *Client) RawPage(ctx context.Context, resource object.Resource, query Qu
 	return page, err
 }
 
-func readPage[T any](ctx context.Context, c *Client, resource object.Resource, query Query, cursor Cursor) (Page[T], error) {
+func readPage[T any](ctx context.Context, c *Client, resource object.Resource, query Query, cursor PageCursor) (Page[T], error) {
 	path, err := collectionPath(resource, query.Namespace)
 	if err != nil {
 		return Page[T]{}, err
@@ -114,17 +114,17 @@ func readPage[T any](ctx context.Context, c *Client, resource object.Resource, q
 }
 
 // ReadPages reads every page of a list, and converts each item as its page arrives.
-func ReadPages[In, Out any](read func(Cursor) (Page[In], error), convert func(In) Out) ([]Out, error) {
+func ReadPages[In, Out any](read func(PageCursor) (Page[In], error), convert func(In) Out) ([]Out, error) {
 	// Each page costs the server a count of the remaining items, so small objects are fetched in larger pages after the
 	// first.
 	const firstPage, longestPage, bytesInAPage = 500, 5000, 4 << 20
 	all := []Out{}
-	for cursor := (Cursor{Limit: firstPage}); ; {
+	for cursor := (PageCursor{Limit: firstPage}); ; {
 		page, err := read(cursor)
 		if cursor.Token != "" && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
 			// The continue token has expired. Read the list again without pagination, which needs no token.
 			all = all[:0]
-			cursor = Cursor{}
+			cursor = PageCursor{}
 			continue
 		} else if err != nil {
 			return nil, err
@@ -136,6 +136,6 @@ func ReadPages[In, Out any](read func(Cursor) (Page[In], error), convert func(In
 			return all, nil
 		}
 		fitting := len(page.Items) * bytesInAPage / page.Bytes
-		cursor = Cursor{Limit: min(max(fitting, firstPage), longestPage), Token: page.Continue}
+		cursor = PageCursor{Limit: min(max(fitting, firstPage), longestPage), Token: page.Continue}
 	}
 }

@@ -37,7 +37,7 @@ func (c *Client) explainNotFound(ctx context.Context, resource object.Resource, 
 }
 
 func namesMissingObject(err error, resource object.Resource, name string, request Request) bool {
-	details := Status(err).Details
+	details := StatusOfError(err).Details
 	if details == nil || details.Name == "" {
 		return false
 	}
@@ -49,16 +49,16 @@ func namesMissingObject(err error, resource object.Resource, name string, reques
 	return IsNamespaceMissing(err) || needsMore && isNotFoundFromAPIServer(err)
 }
 
-// isNotFoundFromAPIServer reports whether a 404 came from an API server, or from an aggregated server behind it. A 404 without
-// the Audit-Id header counts only if it is a Status and no earlier response had the header, as with a proxy that strips
-// it.
+// isNotFoundFromAPIServer reports whether a 404 came from an API server, or from an aggregated server behind it. A 404
+// without the Audit-Id header counts only if it is a Status and no earlier response had the header, as with a proxy
+// that strips it.
 func isNotFoundFromAPIServer(err error) bool {
 	refused, ok := errors.AsType[*responseError](err)
 	return ok && apierrors.IsNotFound(err) && (refused.audited || refused.isStatus && !refused.othersAudited)
 }
 
-// confirmVersionNotServed checks a 404 for an API version against full discovery, and returns nil if the version really is not
-// served. The caller holds the discovery lock.
+// confirmVersionNotServed checks a 404 for an API version against full discovery, and returns nil if the version really
+// is not served. The caller holds the discovery lock.
 func (c *Client) confirmVersionNotServed(ctx context.Context, apiVersion string, notFound error) error {
 	catalog, err := c.catalog(ctx)
 	if err != nil {
@@ -78,5 +78,5 @@ func (c *Client) confirmVersionNotServed(ctx context.Context, apiVersion string,
 func (c *Client) wrongAddressError(notFound error) error {
 	return c.notKubernetesError(fmt.Errorf(
 		"it answered 404 where an API server would not (%s); check the address, its path and any gateway",
-		Status(notFound).Message))
+		StatusOfError(notFound).Message))
 }

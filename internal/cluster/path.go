@@ -22,9 +22,9 @@ func collectionPath(r object.Resource, namespace string) (string, error) {
 	return path + "/" + r.Plural, nil
 }
 
-// ObjectPath returns the URL path of one object. An empty name is an error, because that path would address the whole
+// ObjectURLPath returns the URL path of one object. An empty name is an error, because that path would address the whole
 // collection.
-func ObjectPath(r object.Resource, namespace, name string) (string, error) {
+func ObjectURLPath(r object.Resource, namespace, name string) (string, error) {
 	if r.Namespaced && namespace == "" {
 		return "", namespaceRequired(r)
 	}

@@ -44,7 +44,7 @@ func (q Query) values() url.Values {
 
 // Get returns the object that a query names, or nil if it does not exist.
 func (c *Client) Get(ctx context.Context, resource object.Resource, query Query) (object.Object, error) {
-	path, err := ObjectPath(resource, query.Namespace, query.Name)
+	path, err := ObjectURLPath(resource, query.Namespace, query.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ var ErrReadOnly = errors.New(readOnlyPreview + ", so nothing is written, even wi
 
 var errNoStream = errors.New(readOnlyPreview + ", so no command is run in a container")
 
-// ReadOnly returns a client that shares this client's connections but refuses every write, dry run and exec stream.
-func (c *Client) ReadOnly() *Client {
+// AsReadOnly returns a client that shares this client's connections but refuses every write, dry run and exec stream.
+func (c *Client) AsReadOnly() *Client {
 	reader := &Client{Config: c.Config, readOnly: true, transport: c.transport, http: c.http, timeout: c.timeout, warn: c.warn}
 	reader.outage.window = c.outage.window
 	return reader

@@ -23,17 +23,17 @@ func TestAReadOnlyClientSendsNoWriteAndOpensNoStream(t *testing.T) {
 	defer server.Close()
 	writer, err := New(&credentials.Config{REST: &rest.Config{Host: server.URL}}, func(string) {})
 	expect.Must(t, err)
-	reader := writer.ReadOnly()
-	pods, pod := object.MustBuiltin("Pod"), expect.YAML(t, "{metadata: {name: a, namespace: b}}")
+	reader := writer.AsReadOnly()
+	pods, pod := object.MustBuiltinResource("Pod"), expect.YAML(t, "{metadata: {name: a, namespace: b}}")
 	for _, m := range []mutation.Mutation{
 		mutation.NewCreate(pods, pod, mutation.Options{}), mutation.NewApply(pods, pod, pod, mutation.Options{}),
 		mutation.NewReplace(pods, pod, pod, mutation.Options{}), mutation.NewDelete(pods, pod, metav1.DeleteOptions{}),
 	} {
 		for _, dryRun := range []bool{false, true} {
-			_, err := reader.Send(t.Context(), m, dryRun)
-			expect.Equal(t, "it is refused, and not in doubt", errors.Is(err, ErrReadOnly) && !IsUncertain(err), true)
+			_, err := reader.SendWrite(t.Context(), m, dryRun)
+			expect.Equal(t, "it is refused, and not in doubt", errors.Is(err, ErrReadOnly) && !IsNoResponseToWrite(err), true)
 		}
 	}
-	_, err = reader.StreamConfig(t.Context())
+	_, err = reader.ConfigForExecStream(t.Context())
 	expect.Contains(t, err, "read-only")
 }

@@ -13,7 +13,7 @@ import (
 // apiVersion "v1", the modules' default, it searches the core group and then every other group at v1, as
 // kubernetes.core does. Any other apiVersion costs at most one request. An unknown kind is a [*NotServedError].
 func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
-	if resource, ok := object.Builtin(apiVersion, kind); ok {
+	if resource, ok := object.BuiltinResource(apiVersion, kind); ok {
 		return resource, nil
 	}
 	resources, err := c.resourcesAt(ctx, apiVersion)
@@ -22,7 +22,7 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (object.R
 	}
 	matches := object.ResourcesNamed(resources, kind)
 	if len(matches) == 0 && apiVersion == "v1" {
-		catalog, err := c.Catalog(ctx)
+		catalog, err := c.DiscoverAPIs(ctx)
 		if err != nil {
 			return object.Resource{}, err
 		}

@@ -39,7 +39,7 @@ func classify(err error) failureKind {
 	if failure, ok := errors.AsType[*ConnectionError](err); ok {
 		return classifyTransport(failure.Err)
 	}
-	status := Status(err)
+	status := StatusOfError(err)
 	switch {
 	case servertext.IsBlockedByDisruptionBudget(err): // This 429 comes from a PodDisruptionBudget, not from an overloaded server.
 		return permanent
@@ -95,8 +95,8 @@ func (o *outage) start(writes bool) time.Time {
 	return start
 }
 
-// RetryWithBackoff calls attempt, with back-off, until it succeeds, attempt returns again == false, the retry window has passed,
-// or ctx ends. It returns the last error. All retries in Hawser go through this loop.
+// RetryWithBackoff calls attempt, with back-off, until it succeeds, attempt returns again == false, the retry window
+// has passed, or ctx ends. It returns the last error. All retries in Hawser go through this loop.
 func (c *Client) RetryWithBackoff(ctx context.Context, attempt func() (again bool, err error)) error {
 	return c.retry(ctx, true, attempt)
 }
@@ -126,8 +126,8 @@ func (c *Client) retry(ctx context.Context, writes bool, attempt func() (again b
 	}
 }
 
-// ExhaustedRetries returns the number of requests that were still failing when their retries ran out.
-func (c *Client) ExhaustedRetries() int64 { return c.outage.gaveUp.Load() }
+// AbandonedRequestCount returns the number of requests that were still failing when their retries ran out.
+func (c *Client) AbandonedRequestCount() int64 { return c.outage.gaveUp.Load() }
 
 // backOff returns how long to wait after a number of consecutive failures, or false if it is time to give up.
 func backOff(err error, failures int, lasted, window time.Duration) (delay time.Duration, worthIt bool) {
@@ -140,7 +140,7 @@ func backOff(err error, failures int, lasted, window time.Duration) (delay time.
 		delay = min(delay, 5*firstDelay) // A longer wait does not make a conflict with another writer less likely.
 	}
 	delay = delay/2 + rand.N(delay/2)
-	if details := Status(err).Details; details != nil && details.RetryAfterSeconds > 0 {
+	if details := StatusOfError(err).Details; details != nil && details.RetryAfterSeconds > 0 {
 		delay += min(time.Duration(details.RetryAfterSeconds)*time.Second, window)
 	}
 	return delay, true

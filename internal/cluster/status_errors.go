@@ -7,19 +7,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// NotFound builds the error that the API server returns for an object that does not exist.
-func NotFound(resource object.Resource, name string) error {
+// NewNotFoundError builds the error that the API server returns for an object that does not exist.
+func NewNotFoundError(resource object.Resource, name string) error {
 	return apierrors.NewNotFound(GroupResource(resource), name)
 }
 
-// AlreadyExists builds the error that the API server returns when an object is created a second time.
-func AlreadyExists(resource object.Resource, name string) error {
+// NewAlreadyExistsError builds the error that the API server returns when an object is created a second time.
+func NewAlreadyExistsError(resource object.Resource, name string) error {
 	return apierrors.NewAlreadyExists(GroupResource(resource), name)
 }
 
-// Conflict builds the error that the API server returns when a write's precondition, such as its resourceVersion, no
-// longer matches.
-func Conflict(resource object.Resource, name string, cause error) error {
+// NewConflictError builds the error that the API server returns when a write's precondition, such as its
+// resourceVersion, no longer matches.
+func NewConflictError(resource object.Resource, name string, cause error) error {
 	return apierrors.NewConflict(GroupResource(resource), name, cause)
 }
 

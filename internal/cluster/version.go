@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Version returns the server's /version document. It is read once and then cached.
-func (c *Client) Version(ctx context.Context) (object.Object, error) {
+// ServerVersion returns the server's /version document. It is read once and then cached.
+func (c *Client) ServerVersion(ctx context.Context) (object.Object, error) {
 	c.version.Lock()
 	defer c.version.Unlock()
 	if c.version.info == nil {
@@ -24,7 +24,7 @@ func (c *Client) Version(ctx context.Context) (object.Object, error) {
 // requireDryRun fails if the server is too old for dry runs. Such a server ignores the dryRun parameter and really
 // writes.
 func (c *Client) requireDryRun(ctx context.Context) error {
-	info, err := c.Version(ctx)
+	info, err := c.ServerVersion(ctx)
 	if err != nil {
 		return err
 	}

@@ -21,15 +21,15 @@ import (
 // FieldManager is the name under which Hawser's writes appear in managedFields.
 const FieldManager = "hawser"
 
-// Send is the only function that writes to a cluster, and only package store may call it. It returns the server's
+// SendWrite is the only function that writes to a cluster, and only package store may call it. It returns the server's
 // response: the object or, for some deletions, a Status.
-func (c *Client) Send(ctx context.Context, m mutation.Mutation, dryRun bool) (object.Object, error) {
+func (c *Client) SendWrite(ctx context.Context, m mutation.Mutation, dryRun bool) (object.Object, error) {
 	request, err := requestFor(m, dryRun)
 	if err != nil {
 		return nil, err
 	}
 	if m.Ref.GroupKind() == object.TokenRequest { // A 404 for a token request refers to the ServiceAccount.
-		m.Resource = object.MustBuiltin("ServiceAccount")
+		m.Resource = object.MustBuiltinResource("ServiceAccount")
 	}
 	answer, err := c.requestObject(ctx, m.Resource, m.Ref.Name, request)
 	if err == nil && m.Subresource == "scale" {
@@ -50,7 +50,7 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 	if request.Path, err = pathFor(m); err != nil {
 		return request, err
 	}
-	request.method = map[mutation.Verb]string{
+	request.method = map[mutation.RequestVerb]string{
 		mutation.Post: http.MethodPost, mutation.Put: http.MethodPut, mutation.Patch: http.MethodPatch,
 		mutation.Remove: http.MethodDelete, mutation.Evict: http.MethodPost,
 	}[m.Verb]
@@ -88,7 +88,7 @@ func (r Request) warningsIn(header http.Header) []string {
 
 func pathFor(m mutation.Mutation) (string, error) {
 	if m.Ref.GroupKind() == object.TokenRequest {
-		path, err := ObjectPath(object.MustBuiltin("ServiceAccount"), m.Ref.Namespace, m.Ref.Name)
+		path, err := ObjectURLPath(object.MustBuiltinResource("ServiceAccount"), m.Ref.Namespace, m.Ref.Name)
 		return path + "/token", err
 	}
 	if m.Verb == mutation.Post && m.Subresource == "" {
@@ -97,7 +97,7 @@ func pathFor(m mutation.Mutation) (string, error) {
 		}
 		return collectionPath(m.Resource, m.Ref.Namespace)
 	}
-	path, err := ObjectPath(m.Resource, m.Ref.Namespace, m.Ref.Name)
+	path, err := ObjectURLPath(m.Resource, m.Ref.Namespace, m.Ref.Name)
 	if m.Verb == mutation.Evict {
 		path += "/eviction"
 	} else if m.Subresource != "" {
@@ -123,8 +123,8 @@ func bodyFor(m mutation.Mutation, dryRun bool) any {
 	return map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": options}
 }
 
-// objectFromScale builds the scaled object from the Scale that the server returned. Reading the object back could show another
-// client's write or, after a dry run, no change at all.
+// objectFromScale builds the scaled object from the Scale that the server returned. Reading the object back could show
+// another client's write or, after a dry run, no change at all.
 func objectFromScale(m mutation.Mutation, scale object.Object) object.Object {
 	live := m.Live
 	written := m.Target.Copy()

@@ -24,9 +24,9 @@ const PlanCallback = "hawser.k8s.plan"
 // sent.
 const engineExitTimeout = 20 * time.Second
 
-// Ansible describes an ansible-playbook process to start. The calling process owns the run's folder and its key, so it
-// can read the journal however Ansible exits.
-type Ansible struct {
+// AnsibleProcess describes an ansible-playbook process to start. The calling process owns the run's folder and its key,
+// so it can read the journal however Ansible exits.
+type AnsibleProcess struct {
 	Command   []string
 	Check     bool // the command has --check
 	Callbacks []string
@@ -48,7 +48,7 @@ type PlaybookResult struct {
 
 // Run runs the playbook, and returns once Ansible and the engine processes that it started have exited. approved is the
 // plan to apply, and may be nil in a preview.
-func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done PlaybookResult, err error) {
+func (a AnsibleProcess) Run(ctx context.Context, approved *planfile.PlaybookPlan) (done PlaybookResult, err error) {
 	folder, release, err := runfolder.Create()
 	if err != nil {
 		return done, fmt.Errorf("cannot make a folder for the run: %w", err)
@@ -74,7 +74,7 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Pla
 	}
 	// The marker cannot be written if the disk is full. Releasing the folder also stops the engines from starting more
 	// writes.
-	if folder.MarkEnd() != nil {
+	if folder.MarkAnsibleExited() != nil {
 		_ = release()
 	}
 	done.StillRunning = !awaitEngines(folder)
@@ -110,18 +110,18 @@ func pipeOf(content []byte) (*os.File, error) {
 func awaitEngines(folder *runfolder.Folder) bool {
 	const betweenLooks, forever = 2 * time.Second, 365 * 24 * time.Hour
 	for range engineExitTimeout / betweenLooks {
-		if folder.AwaitWriters(betweenLooks) {
+		if folder.AwaitJournalWriters(betweenLooks) {
 			return true
 		}
 		if j, err := ReadJournal(folder); err == nil && j.IsRollingBack() {
 			fmt.Fprintln(os.Stderr, "Waiting for a release to be rolled back. Another signal ends the wait.")
-			return folder.AwaitWriters(forever)
+			return folder.AwaitJournalWriters(forever)
 		}
 	}
 	return false
 }
 
-func (a Ansible) command(ctx context.Context, folder *runfolder.Folder, approved *planfile.Playbook) (*exec.Cmd, error) {
+func (a AnsibleProcess) command(ctx context.Context, folder *runfolder.Folder, approved *planfile.PlaybookPlan) (*exec.Cmd, error) {
 	command := exec.CommandContext(ctx, a.Command[0], a.Command[1:]...)
 	command.Stdin = a.Stdin
 	command.Stdout = a.Stdout
@@ -134,7 +134,7 @@ func (a Ansible) command(ctx context.Context, folder *runfolder.Folder, approved
 	}
 	if approved != nil { // The run gets its own copy of the plan, so that changing the user's file has no effect on it.
 		path := filepath.Join(folder.Path, "approved.plan")
-		if err := (&planfile.Playbook{Complete: true, Plan: approved.Plan}).Save(path); err != nil {
+		if err := (&planfile.PlaybookPlan{Complete: true, Plan: approved.Plan}).Save(path); err != nil {
 			return nil, err
 		}
 		command.Env = append(command.Env, "HAWSER_PLAN="+path)

@@ -22,10 +22,10 @@ import (
 // planState is the name of the shared state that holds the approved plan, and which of its writes have been made.
 const planState = "plan"
 
-// Call is one invocation of a module or lookup within a playbook run.
-type Call struct {
+// PluginCall is one invocation of a module or lookup within a playbook run.
+type PluginCall struct {
 	Settings
-	Access      Access
+	Access      ObjectAccess
 	Check, Diff bool
 	IsLookup    bool
 	// Transports holds the HTTP connections that the calls of one engine process share.
@@ -35,12 +35,12 @@ type Call struct {
 	Secrets       *secret.Set
 	Warn          func(string)
 	// Describe adds what only the module knows, such as its hidden_fields, to the call's record in the journal.
-	Describe func(*journal.Call)
+	Describe func(*journal.PluginCall)
 
 	// Log holds the journal entries of the call's writes.
 	Log journal.Log
 
-	previews       map[*runfolder.RunState]*clusterPreview // by cluster, since a command can open several Stores for one cluster
+	previews       map[*runfolder.SharedValues]*clusterPreview // by cluster, since a command can open several Stores for one cluster
 	writer         *runfolder.JournalWriter
 	missing        string // the name of a shared state that the controller did not send
 	assumed        bool
@@ -50,35 +50,36 @@ type Call struct {
 	execPluginFailed atomic.Bool
 }
 
-// SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
-func (c *Call) SeesPreviewedWrites() bool { return c.assumed }
+// SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it
+// sees.
+func (c *PluginCall) SeesPreviewedWrites() bool { return c.assumed }
 
-// NeedsState reports whether the engine needs a shared state that the controller did not send to this managed host. The
-// controller then repeats the request with that state.
-func (c *Call) NeedsState() bool { return c.missing != "" }
+// NeedsMoreRunFiles reports whether the engine needs a shared state that the controller did not send to this managed
+// host. The controller then repeats the request with that state.
+func (c *PluginCall) NeedsMoreRunFiles() bool { return c.missing != "" }
 
 // PreviewState returns the state that the tasks of a preview share on this host, or nil outside a preview.
-func (c *Call) PreviewState(ctx context.Context) (*runfolder.RunState, error) {
+func (c *PluginCall) PreviewState(ctx context.Context) (*runfolder.SharedValues, error) {
 	if !c.sharesPreview() {
 		return nil, nil
 	}
 	return c.hostState(ctx)
 }
 
-func (c *Call) hostState(ctx context.Context) (*runfolder.RunState, error) {
+func (c *PluginCall) hostState(ctx context.Context) (*runfolder.SharedValues, error) {
 	if !c.hasState() {
 		return nil, nil
 	}
-	return c.Folder.Read(ctx, c.HostState)
+	return c.Folder.ReadSharedValues(ctx, c.HostState)
 }
 
 // hasState reports whether the call can use the run's shared states. An async job cannot, because it gets only the
 // plan.
-func (c *Call) hasState() bool { return c.Folder != nil && c.HostState != "" }
+func (c *PluginCall) hasState() bool { return c.Folder != nil && c.HostState != "" }
 
-// Open builds the task's Store, with the preview, guard and journal that the run needs. Every module and lookup gets
+// OpenStore builds the task's Store, with the preview, guard and journal that the run needs. Every module and lookup gets
 // its Store here.
-func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(string)) (*store.Store, error) {
+func (c *PluginCall) OpenStore(ctx context.Context, config *credentials.Config, warn func(string)) (*store.Store, error) {
 	if err := c.setUpExecPlugins(config); err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(s
 		return nil, err
 	}
 	if c.Label != "" {
-		c.Log.Sink = &journal.Sink{Begin: c.begin, Complete: c.complete}
+		c.Log.Sink = &journal.SaveCallbacks{Begin: c.begin, Complete: c.complete}
 	}
 	hasWrites := false
 	guarded := c.Access == Writes && c.Approved && !c.Check
@@ -117,17 +118,17 @@ func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(s
 		}
 	}
 	if c.Access == Writes && c.Approved && !c.AlwaysCheck {
-		state := c.Folder.Sharded(ctx, planState)
+		state := c.Folder.OpenSharded(ctx, planState)
 		options.Names = &plan.GeneratedNames{State: state, Task: c.Task, Item: c.Item}
 		if guarded {
-			caller := plan.Caller{Task: c.Task, NotReachedByPreview: c.NotPreviewedOnHost, HasRunBeenRefused: c.Folder.HasRefusal}
+			caller := plan.GuardedTask{Task: c.Task, NotReachedByPreview: c.NotPreviewedOnHost, HasRunBeenRefused: c.Folder.HasGuardRefusal}
 			options.Guard = plan.NewGuard(state, options.Cluster, caller)
 		}
 	}
-	return connection.Open(options), nil
+	return connection.NewStore(options), nil
 }
 
-func (c *Call) setUpExecPlugins(config *credentials.Config) error {
+func (c *PluginCall) setUpExecPlugins(config *credentials.Config) error {
 	config.ExecPlugin = &credentials.ExecPluginOptions{
 		StateName:  c.HostState,
 		AddSecrets: c.Secrets.Add,
@@ -149,19 +150,19 @@ func (c *Call) setUpExecPlugins(config *credentials.Config) error {
 }
 
 // identify returns the cluster's identity. It is requested once for each host and server address, and then cached.
-func (c *Call) identify(ctx context.Context, connection *store.Connection) (identity journal.Cluster, err error) {
+func (c *PluginCall) identify(ctx context.Context, connection *store.Connection) (identity journal.ClusterIdentity, err error) {
 	state, err := c.hostState(ctx)
-	key := "cluster/" + connection.Address()
+	key := "cluster/" + connection.URLAndCADigest()
 	if err != nil || state.Get(key, &identity) {
 		return identity, err
 	}
-	if identity, err = connection.Identify(ctx); err == nil {
+	if identity, err = connection.IdentifyCluster(ctx); err == nil {
 		state.Put(key, identity)
 	}
 	return identity, err
 }
 
-func (c *Call) warnOfStaleRead(ctx context.Context, ref object.Ref) {
+func (c *PluginCall) warnOfStaleRead(ctx context.Context, ref object.Ref) {
 	state, _ := c.hostState(ctx) // The state was already read, so this cannot fail.
 	c.hinted.Do(func() {
 		if !state.Get("hinted", new(bool)) {
@@ -172,8 +173,8 @@ func (c *Call) warnOfStaleRead(ctx context.Context, ref object.Ref) {
 	})
 }
 
-// Result is what the engine reports to the collection's Python code at the end of a call.
-type Result struct {
+// CallResult is what the engine reports to the collection's Python code at the end of a call.
+type CallResult struct {
 	// Additions holds, by file name, the data that an engine on a managed host wants appended to the run's folder on
 	// the controller.
 	Additions map[string][]byte `json:"additions,omitempty"`
@@ -188,14 +189,14 @@ type Result struct {
 	ExecPluginFailed bool `json:"exec_plugin_failed,omitempty"`
 }
 
-// IsZero reports whether the Result has nothing to report.
-func (r Result) IsZero() bool {
+// IsZero reports whether the CallResult has nothing to report.
+func (r CallResult) IsZero() bool {
 	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.UsedRandomValues && !r.ExecPluginFailed
 }
 
 // Err returns an error that must fail the task even if the module carried on, as it does with continue_on_error. That
 // is a write that the plan does not allow, or a journal that could not be written.
-func (c *Call) Err() error {
+func (c *PluginCall) Err() error {
 	for _, e := range c.Log.Entries() {
 		if e.Outcome == journal.Refused {
 			return fmt.Errorf("%s: %w", e.Ref, &plan.RefusalError{Reason: e.Reason})
@@ -204,10 +205,11 @@ func (c *Call) Err() error {
 	return c.Log.Err()
 }
 
-// End saves what later tasks and the report need in the run's folder.
-func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
+// SaveForLaterTasks saves what later tasks and the report need in the run's folder.
+func (c *PluginCall) SaveForLaterTasks(ctx context.Context, failed bool) (CallResult, error) {
 	_, refused := errors.AsType[*plan.RefusalError](c.Err())
-	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused, ExecPluginFailed: failed && c.execPluginFailed.Load()}
+	result := CallResult{Missing: c.missing, Assumed: c.assumed, Refused: refused}
+	result.ExecPluginFailed = failed && !c.IsAsync && c.execPluginFailed.Load()
 	if c.Folder == nil {
 		return result, nil
 	}

@@ -11,13 +11,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// ErrAbandoned refuses a write because the hawser command that started the playbook has exited.
-var ErrAbandoned = errors.New("the hawser command that started this playbook has ended, so no more writes are started")
+// ErrHawserExited refuses a write because the hawser command that started the playbook has exited.
+var ErrHawserExited = errors.New("the hawser command that started this playbook has ended, so no more writes are started")
 
 // begin appends an entry to the run's journal before its write is sent.
-func (c *Call) begin(e journal.Entry) error {
+func (c *PluginCall) begin(e journal.Entry) error {
 	if e.Outcome == journal.Refused {
-		if err := c.Folder.MarkRefusal(); err != nil {
+		if err := c.Folder.MarkGuardRefusal(); err != nil {
 			return unwritable(err)
 		}
 	}
@@ -31,8 +31,8 @@ func (c *Call) begin(e journal.Entry) error {
 	// This check comes after the journal is opened, so that a hawser command that is about to read the journal waits
 	// for this call. A Helm rollback under atomic may go on after Ansible has exited, as long as the command is still
 	// there to wait for it.
-	if (c.Folder.IsAbandoned() || c.Folder.HasEnded() && !e.IsRollback) && !finishesEarlierWrite(e) {
-		return ErrAbandoned
+	if (c.Folder.HasHawserExited() || c.Folder.HasAnsibleExited() && !e.IsRollback) && !finishesEarlierWrite(e) {
+		return ErrHawserExited
 	}
 	return c.record(&e.Number, e)
 }
@@ -44,10 +44,11 @@ func finishesEarlierWrite(e journal.Entry) bool {
 	return e.IsBookkeeping && e.Action == mutation.Update || e.Action == mutation.Recreate && !e.IsDeletion
 }
 
-func (c *Call) complete(e journal.Entry) error { return c.record(&e.Number, e.Result) }
+func (c *PluginCall) complete(e journal.Entry) error { return c.record(&e.Number, e.Result) }
 
-func (c *Call) description() journal.Call {
-	call := journal.Call{Check: c.Check, AlwaysCheck: c.AlwaysCheck, NoLog: c.NoLog, AssumedWait: c.assumed, Secrets: c.Secrets.Export()}
+func (c *PluginCall) description() journal.PluginCall {
+	call := journal.PluginCall{Check: c.Check, AlwaysCheck: c.AlwaysCheck, NoLog: c.NoLog, AssumedWait: c.assumed,
+		Secrets: c.Secrets.Export()}
 	call.Step = c.Step
 	call.Servers = c.Log.Servers()
 	call.AssumedObjects = c.assumedObjects.sorted()
@@ -61,7 +62,7 @@ func (c *Call) description() journal.Call {
 
 // record appends fields to the journal. They belong to the entry with the given number, or to the call itself if entry
 // is nil.
-func (c *Call) record(entry *int, fields any) (err error) {
+func (c *PluginCall) record(entry *int, fields any) (err error) {
 	if c.writer == nil {
 		if c.writer, err = c.Folder.OpenJournal(c.Label); err != nil {
 			c.writer = nil
@@ -85,7 +86,7 @@ func unwritable(err error) error {
 
 // endJournal records the end of the call and closes the journal. On a managed host it returns the lines that the
 // controller must append.
-func (c *Call) endJournal(failed bool) (lines []byte, err error) {
+func (c *PluginCall) endJournal(failed bool) (lines []byte, err error) {
 	call := c.description()
 	call.Ended = true
 	call.Failed = call.Failed && c.missing == "" || failed

@@ -17,32 +17,32 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// Gate is the part of a plan that the plan callback needs in order to decide whether a task may start.
-type Gate struct {
-	Admitted plan.AllowedTasks                      `json:"admitted"`
-	Commands map[string]map[string]plan.CommandMode `json:"commands"`
-	End      *plan.StageEnd                         `json:"end"`
+// TaskGate is the part of a plan that the plan callback needs in order to decide whether a task may start.
+type TaskGate struct {
+	Admitted plan.AllowedTasks                           `json:"admitted"`
+	Commands map[string]map[string]plan.CommandGuardMode `json:"commands"`
+	End      *plan.StageEnd                              `json:"end"`
 	// Inert and Reading are patterns for the actions that may run without being in the plan, such as debug and stat.
 	Inert   string `json:"inert"`
 	Reading string `json:"reading"`
 }
 
 // StorePlan stores an approved plan in the run's folder, from which each task reads the writes for its objects.
-func StorePlan(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (Gate, error) {
-	if err := approved.StoreIn(folder.Sharded(ctx, planState)); err != nil {
-		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
+func StorePlan(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (TaskGate, error) {
+	if err := approved.StoreIn(folder.OpenSharded(ctx, planState)); err != nil {
+		return TaskGate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
 	}
 	return gateOf(approved), nil
 }
 
-func gateOf(p *plan.Plan) Gate {
-	return Gate{p.AllowedTasks(), p.Commands, p.End, journal.InternalActions, journal.ReadingActions}
+func gateOf(p *plan.Plan) TaskGate {
+	return TaskGate{p.AllowedTasks(), p.Commands, p.End, journal.InternalActions, journal.ReadingActions}
 }
 
 // PlanAndReport builds the plan and the report from a preview's journal, even if the preview did not finish.
-func PlanAndReport(j *journal.Journal) (*planfile.Playbook, report.Run) {
+func PlanAndReport(j *journal.Journal) (*planfile.PlaybookPlan, report.Run) {
 	run := report.FromJournal(j, true)
-	made := &planfile.Playbook{Complete: j.IsComplete(), Plan: *plan.New(j)}
+	made := &planfile.PlaybookPlan{Complete: j.IsComplete(), Plan: *plan.New(j)}
 	redactor := report.RedactorForRun(j)
 	for i, w := range made.Writes { // A task's name is a template, so it can contain a secret.
 		made.Writes[i].Task.Name = redactor.MaskDistinctiveSecrets(w.Task.Name)
@@ -61,7 +61,7 @@ func PlanAndReport(j *journal.Journal) (*planfile.Playbook, report.Run) {
 	made.Report, _ = json.Marshal(stored) // The report has only strings, numbers and booleans, so this cannot fail.
 	// The server's address is masked in the plan, because the keys of the plan's fingerprints are derived from it.
 	for _, cluster := range run.Header.Clusters {
-		made.Report = bytes.ReplaceAll(made.Report, inJSON(cluster.Server), inJSON(redact.Masked))
+		made.Report = bytes.ReplaceAll(made.Report, inJSON(cluster.Server), inJSON(redact.MaskText))
 	}
 	return made, run
 }
@@ -83,13 +83,13 @@ func CompareWithPlan(approved *plan.Plan, now *journal.Journal) error {
 	return err
 }
 
-func failedInDoubt(call *journal.Call) bool {
+func failedInDoubt(call *journal.PluginCall) bool {
 	return call.Failed && slices.ContainsFunc(call.Entries, func(e journal.Entry) bool { return e.Outcome == journal.InDoubt })
 }
 
-// Summarise summarises a real run under a plan, and returns an error if the run departed from the plan. After a
+// SummariseAppliedPlan summarises a real run under a plan, and returns an error if the run departed from the plan. After a
 // successful run the summary lists only surprises, such as planned writes that were not made, and may be empty.
-func Summarise(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
+func SummariseAppliedPlan(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
 	redactor := report.RedactorForRun(j)
 	if refused := j.RefusedTasks(); len(refused) > 0 {
 		err = fmt.Errorf("the guard refused a write of the task %q on %s, so the run did not follow its plan; make a new plan",
@@ -142,8 +142,8 @@ func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.RunSummary) st
 	return ""
 }
 
-// StagedAdvice returns advice for a preview that stopped because a value does not exist yet. how is the flag or variable
-// that turns stages on.
-func StagedAdvice(how string) string {
+// AdviceToUseStages returns advice for a preview that stopped because a value does not exist yet. how is the flag or
+// variable that turns stages on.
+func AdviceToUseStages(how string) string {
 	return "the preview stopped for want of what only an operator or a skipped task gives; " + how + " to plan and apply it in stages"
 }

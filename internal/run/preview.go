@@ -19,13 +19,13 @@ import (
 
 // clusterPreview is the preview state of one cluster, shared by all Stores of one call.
 type clusterPreview struct {
-	memory  *preview.Memory
-	unknown *plan.UnknownTracker
+	memory  *preview.PreviewedObjects
+	unknown *plan.UnknownValueTracker
 }
 
 // joinPreview sets the Store's options so that it sees the previewed writes of the run's earlier tasks, and reports
 // whether there are any.
-func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, options *store.Options) (hasWrites bool, err error) {
+func (c *PluginCall) joinPreview(ctx context.Context, connection *store.Connection, options *store.Options) (hasWrites bool, err error) {
 	if !c.hasState() {
 		c.Warn("this run has no folder for its tasks to share, so each is previewed as if no earlier one had run")
 		return false, nil
@@ -40,14 +40,14 @@ func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, op
 	c.assumed = c.assumed || c.Preview == previewAll && (c.Access == Writes || !shared.IsEmpty())
 	options.OnStaleRead = func(ref object.Ref) { c.warnOfStaleRead(ctx, ref) }
 	if c.AlwaysCheck {
-		options.Memory = preview.NewMemory(shared.ReadOnly())
+		options.Memory = preview.NewPreviewedObjects(shared.WithoutSaving())
 		return !shared.IsEmpty(), nil
 	}
 	if c.previews == nil {
-		c.previews = map[*runfolder.RunState]*clusterPreview{}
+		c.previews = map[*runfolder.SharedValues]*clusterPreview{}
 	}
 	if c.previews[shared] == nil {
-		c.previews[shared] = &clusterPreview{memory: preview.NewMemory(shared)}
+		c.previews[shared] = &clusterPreview{memory: preview.NewPreviewedObjects(shared)}
 		if c.Access == Writes && c.Planning {
 			c.previews[shared].unknown, err = c.trackUnknown(shared)
 		}
@@ -58,9 +58,9 @@ func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, op
 
 // openPreview opens a cluster's preview state. A task that writes locks it until the task ends, so that parallel forks
 // cannot overwrite each other.
-func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunState, error) {
+func (c *PluginCall) openPreview(ctx context.Context, name string) (*runfolder.SharedValues, error) {
 	const patience = 2 * time.Minute
-	open := c.Folder.Read
+	open := c.Folder.ReadSharedValues
 	if c.Access == Writes {
 		open = c.Folder.ReadAndLock
 	}
@@ -79,14 +79,14 @@ func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunStat
 	return shared, err
 }
 
-// Discard drops the call's previewed writes, so that later tasks do not see them.
-func (c *Call) Discard() {
+// DiscardPreviewedWrites drops the call's previewed writes, so that later tasks do not see them.
+func (c *PluginCall) DiscardPreviewedWrites() {
 	for shared := range c.previews {
-		shared.Discard()
+		shared.DiscardUnsaved()
 	}
 }
 
-func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, error) {
+func (c *PluginCall) trackUnknown(shared *runfolder.SharedValues) (*plan.UnknownValueTracker, error) {
 	var ignored []object.Path
 	for _, field := range c.IgnoredFields {
 		path, err := object.ParsePath(field)
@@ -95,7 +95,7 @@ func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, e
 		}
 		ignored = append(ignored, path)
 	}
-	return plan.NewUnknownTracker(shared, ignored), nil
+	return plan.NewUnknownValueTracker(shared, ignored), nil
 }
 
 // refSet is a set of object references. It is safe for concurrent use.
@@ -119,9 +119,9 @@ func (s *refSet) sorted() []object.Ref {
 	return object.SortedRefs(slices.Collect(maps.Keys(s.refs)))
 }
 
-// usedRandomValues reports whether the call used something that may differ between previews, so that the run may need a second
-// preview.
-func (c *Call) usedRandomValues() bool {
+// usedRandomValues reports whether the call used something that may differ between previews, so that the run may need a
+// second preview.
+func (c *PluginCall) usedRandomValues() bool {
 	call := c.description()
 	return call.RendersChart || len(call.AssumedObjects) > 0 ||
 		slices.ContainsFunc(c.Log.Entries(), func(e journal.Entry) bool { return e.Unknown != nil && e.Unknown.FromChart })

@@ -18,7 +18,7 @@ import (
 
 func TestWhichModeATaskGets(t *testing.T) {
 	for name, c := range map[string]struct {
-		use              Access
+		use              ObjectAccess
 		preview          string
 		check, hasWrites bool
 		want             store.Mode
@@ -50,9 +50,11 @@ func owned(t *testing.T) (*runfolder.Folder, func() error) {
 	return folder, abandon
 }
 
-func callIn(folder *runfolder.Folder) *Call {
-	c := &Call{Settings: Settings{Folder: folder, HostState: "host", Label: "l"}, Secrets: &secret.Set{}, Describe: func(*journal.Call) {}}
-	c.Log.Sink = &journal.Sink{Begin: c.begin, Complete: c.complete}
+func callIn(folder *runfolder.Folder) *PluginCall {
+	c := &PluginCall{
+		Settings: Settings{Folder: folder, HostState: "host", Label: "l"}, Secrets: &secret.Set{}, Describe: func(*journal.PluginCall) {},
+	}
+	c.Log.Sink = &journal.SaveCallbacks{Begin: c.begin, Complete: c.complete}
 	return c
 }
 
@@ -71,7 +73,7 @@ func TestWhichWritesStartOnceTheCommandHasEnded(t *testing.T) {
 		call := callIn(folder)
 		Must(t, call.Log.Append(&c.entry))
 		Must(t, abandon())
-		Equal(t, name, !errors.Is(call.Log.Append(&c.entry), ErrAbandoned), c.starts)
+		Equal(t, name, !errors.Is(call.Log.Append(&c.entry), ErrHawserExited), c.starts)
 	}
 }
 
@@ -80,7 +82,7 @@ func TestOnlyARollbackGoesOnOnceAnsibleHasEnded(t *testing.T) {
 	starts := func(undoes bool) bool {
 		return callIn(folder).Log.Append(&journal.Entry{Action: mutation.Update, IsRollback: undoes}) == nil
 	}
-	Must(t, folder.MarkEnd())
+	Must(t, folder.MarkAnsibleExited())
 	Equal(t, "while the command waits", []bool{starts(false), starts(true)}, []bool{false, true})
 	Must(t, release())
 	Equal(t, "once the command has ended", starts(true), false)
@@ -103,9 +105,9 @@ func TestARefusalFailsItsTaskAndReachesTheOthers(t *testing.T) {
 	Must(t, call.Err())
 	Must(t, call.Log.Append(&journal.Entry{Result: journal.Result{Outcome: journal.Refused, Reason: "unplanned"}}))
 	_, isRefusal := errors.AsType[*plan.RefusalError](call.Err())
-	result, err := call.End(t.Context(), true)
+	result, err := call.SaveForLaterTasks(t.Context(), true)
 	Must(t, err)
-	Equal(t, "the task, its result and the folder", []bool{isRefusal, result.Refused, folder.HasRefusal()}, []bool{true, true, true})
+	Equal(t, "the task, its result and the folder", []bool{isRefusal, result.Refused, folder.HasGuardRefusal()}, []bool{true, true, true})
 }
 
 func TestAJournalThatCannotBeWrittenFailsItsTask(t *testing.T) {
@@ -117,14 +119,14 @@ func TestAJournalThatCannotBeWrittenFailsItsTask(t *testing.T) {
 }
 
 func TestWhatApplySaysAtItsEnd(t *testing.T) {
-	write := func(name string, planned int, outcome journal.Outcome) journal.Entry {
+	write := func(name string, planned int, outcome journal.WriteOutcome) journal.Entry {
 		return journal.Entry{
 			Ref: object.Ref{Kind: "K", Name: name}, Action: mutation.Create,
 			Result: journal.Result{Outcome: outcome, PlannedWriteNumber: planned},
 		}
 	}
 	a, b := write("a", 1, journal.Written), write("b", 2, journal.Written)
-	approved := &plan.Plan{Writes: []plan.Write{{Ref: a.Ref, Action: a.Action}, {Ref: b.Ref, Action: b.Action}}}
+	approved := &plan.Plan{Writes: []plan.PlannedWrite{{Ref: a.Ref, Action: a.Action}, {Ref: b.Ref, Action: b.Action}}}
 	const made, notMade = "These writes were made:\n  create K a\n", "These planned writes were not made:\n  create K b\n"
 	for name, c := range map[string]struct {
 		entries         []journal.Entry
@@ -142,7 +144,7 @@ func TestWhatApplySaysAtItsEnd(t *testing.T) {
 			[]journal.Entry{a, write("c", 0, journal.Refused)}, false, true, made + "The guard refused:\n  create K c: \n" + notMade,
 		},
 	} {
-		account, err := Summarise(approved, journal.FromEntries(c.entries), c.failed, false)
+		account, err := SummariseAppliedPlan(approved, journal.FromEntries(c.entries), c.failed, false)
 		Equal(t, name, []any{account, err != nil}, []any{c.want, c.refused})
 	}
 }
@@ -150,6 +152,6 @@ func TestWhatApplySaysAtItsEnd(t *testing.T) {
 func TestIgnoreErrorsCannotHideAWriteInDoubt(t *testing.T) {
 	j := journal.FromEntries([]journal.Entry{{Result: journal.Result{Outcome: journal.InDoubt}}})
 	j.Calls[0].Failed = true
-	_, err := Summarise(&plan.Plan{}, j, false, false)
+	_, err := SummariseAppliedPlan(&plan.Plan{}, j, false, false)
 	Contains(t, err, "in doubt")
 }

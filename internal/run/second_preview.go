@@ -15,10 +15,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// PreviewAgain previews the playbook a second time, and records in the first preview's journal which fields differ
+// RunSecondPreview previews the playbook a second time, and records in the first preview's journal which fields differ
 // between the two. Those fields are known only when the plan is applied. again must start the same command as the first
 // preview.
-func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) error {
+func RunSecondPreview(ctx context.Context, folder *runfolder.Folder, again AnsibleProcess) error {
 	first, err := ReadJournal(folder)
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func clockShifts(first *journal.Journal) []time.Duration {
 	if !first.UsesClock() || len(first.UnguardedTasksRun()) > 0 {
 		return []time.Duration{slight, 2 * slight}
 	}
-	return []time.Duration{unknown.ClockShift, slight}
+	return []time.Duration{unknown.SecondPreviewClockOffset, slight}
 }
 
 func warningOf(missed *journal.Step) journal.Record {

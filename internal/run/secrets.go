@@ -17,9 +17,9 @@ const (
 )
 
 // LoadEarlierSecrets loads the secrets that earlier tasks on this host have seen, so that this task masks them too.
-func (c *Call) LoadEarlierSecrets(ctx context.Context) error {
+func (c *PluginCall) LoadEarlierSecrets(ctx context.Context) error {
 	state, err := c.hostState(context.WithoutCancel(ctx))
-	earlier := secret.Export{NoLogValues: map[string][]string{}}
+	earlier := secret.SerialisedSet{NoLogValues: map[string][]string{}}
 	for _, key := range state.Keys(secretKey) {
 		var value string
 		state.Get(key, &value)
@@ -34,7 +34,7 @@ func (c *Call) LoadEarlierSecrets(ctx context.Context) error {
 	return err
 }
 
-func (c *Call) saveSecrets(ctx context.Context) {
+func (c *PluginCall) saveSecrets(ctx context.Context) {
 	if c.Label == "" && !c.NoLog && !c.Diff {
 		return
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Access says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
-type Access int
+// ObjectAccess says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
+type ObjectAccess int
 
-// The values of Access. A plugin with the zero value, such as k8s_log, always uses the real cluster.
+// The values of ObjectAccess. A plugin with the zero value, such as k8s_log, always uses the real cluster.
 const (
-	Reads Access = iota + 1
+	Reads ObjectAccess = iota + 1
 	Writes
 )
 
@@ -49,6 +49,8 @@ type Settings struct {
 	AlwaysCheck      bool `json:"always_check"`
 	NoLog            bool `json:"no_log"`
 	ChangedWhenFalse bool `json:"changed_when_false"`
+	// IsAsync is set for an async task, whose result reaches the user without passing through the action plugin.
+	IsAsync bool `json:"is_async"`
 
 	// Planning is set if the run is a preview that makes a plan.
 	Planning bool `json:"planning"`
@@ -66,7 +68,7 @@ type Settings struct {
 func (s Settings) sharesPreview() bool { return s.Preview != "" && s.Preview != previewOff }
 
 // mode chooses the mode of a task's Store. hasWrites is set if earlier tasks of the preview have written something.
-func (s Settings) mode(use Access, check, hasWrites bool) (store.Mode, error) {
+func (s Settings) mode(use ObjectAccess, check, hasWrites bool) (store.Mode, error) {
 	switch {
 	case use != 0 && s.sharesPreview() && s.Preview != previewWrites && s.Preview != previewAll:
 		return store.Live, fmt.Errorf("HAWSER_PREVIEW is %q; set it to off, writes or all", s.Preview)
@@ -81,7 +83,7 @@ func (s Settings) mode(use Access, check, hasWrites bool) (store.Mode, error) {
 }
 
 // isReadOnly reports whether HAWSER_READ_ONLY restricts the task to reads.
-func (s Settings) isReadOnly() (bool, error) { return ParseReadOnly(s.ReadOnly) }
+func (s Settings) isReadOnly() (bool, error) { return ParseReadOnlyVariable(s.ReadOnly) }
 
 // SendsOnlyReads reports whether the task is in a read-only preview. An invalid HAWSER_READ_ONLY counts as true, to be
 // safe.
@@ -90,8 +92,8 @@ func (s Settings) SendsOnlyReads() bool {
 	return isSet || err != nil
 }
 
-// ParseReadOnly parses a value of HAWSER_READ_ONLY.
-func ParseReadOnly(value string) (bool, error) {
+// ParseReadOnlyVariable parses a value of HAWSER_READ_ONLY.
+func ParseReadOnlyVariable(value string) (bool, error) {
 	switch strings.ToLower(value) {
 	case "", "0", "false", "no", "off":
 		return false, nil

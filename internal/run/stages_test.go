@@ -51,6 +51,6 @@ func TestWhenTheSecondPreviewsClockIsFarAhead(t *testing.T) {
 		"one that only reads really runs": {true, journal.Step{Task: script, ModuleWasCalled: true, ChangedWhenFalse: true}, true},
 	} {
 		c.step.Clock = c.clock
-		Equal(t, name, clockShifts(&journal.Journal{Steps: []*journal.Step{&c.step}})[0] == unknown.ClockShift, c.want)
+		Equal(t, name, clockShifts(&journal.Journal{Steps: []*journal.Step{&c.step}})[0] == unknown.SecondPreviewClockOffset, c.want)
 	}
 }

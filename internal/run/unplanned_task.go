@@ -48,9 +48,10 @@ func (t *UnplannedTask) NeedsApproval() bool {
 	return !shown.ChangesNothing() || len(shown.Unguarded)+len(t.plan.Writes) > 0
 }
 
-// IsPlanned reports whether the task is guarded and makes only writes that the plan already has, as a handler may.
-func (t *UnplannedTask) IsPlanned(ctx context.Context) bool {
-	return t.isOnlyGuarded() && len(t.plan.Writes) > 0 && plan.IsApproved(t.preview, t.run.Sharded(ctx, planState))
+// HasOnlyPlannedWrites reports whether the task is guarded and makes only writes that the plan already has, as a
+// handler may.
+func (t *UnplannedTask) HasOnlyPlannedWrites(ctx context.Context) bool {
+	return t.isOnlyGuarded() && len(t.plan.Writes) > 0 && plan.AllWritesAreApproved(t.preview, t.run.OpenSharded(ctx, planState))
 }
 
 func (t *UnplannedTask) isOnlyGuarded() bool {
@@ -59,20 +60,20 @@ func (t *UnplannedTask) isOnlyGuarded() bool {
 }
 
 // Gate returns the Gate that lets the task start, without adding any write to the run's plan.
-func (t *UnplannedTask) Gate() Gate { return gateOf(t.plan) }
+func (t *UnplannedTask) Gate() TaskGate { return gateOf(t.plan) }
 
-// ReportsChange reports whether the task's module returned changed: true, as the command module always does.
-func (t *UnplannedTask) ReportsChange() bool { return t.preview.Steps[0].WouldChange }
+// ModuleReportsChanged reports whether the task's module returned changed: true, as the command module always does.
+func (t *UnplannedTask) ModuleReportsChanged() bool { return t.preview.Steps[0].WouldChange }
 
-// Report returns the task's changes as text, with every secret that the run has seen masked.
-func (t *UnplannedTask) Report() (string, error) {
+// TextReport returns the task's changes as text, with every secret that the run has seen masked.
+func (t *UnplannedTask) TextReport() (string, error) {
 	whole, err := ReadJournal(t.run)
 	withSecrets := *t.preview
 	withSecrets.Passwords = maps.Collect(maps.All(whole.Passwords))
 	maps.Copy(withSecrets.Passwords, t.preview.Passwords)
 	withSecrets.NoLogValues = whole.NoLogValues
 	for _, call := range whole.Calls {
-		earlier := &journal.Call{Secrets: call.Secrets, NoLog: call.NoLog, DiscardedEntries: call.Entries}
+		earlier := &journal.PluginCall{Secrets: call.Secrets, NoLog: call.NoLog, DiscardedEntries: call.Entries}
 		withSecrets.Calls = append(slices.Clip(withSecrets.Calls), earlier)
 	}
 	return report.FromJournal(&withSecrets, true).AsSingleTask().Text(false), err
@@ -82,10 +83,10 @@ func (t *UnplannedTask) Report() (string, error) {
 // that could.
 func (t *UnplannedTask) MayDelete(ctx context.Context) bool {
 	step := t.preview.Steps[0]
-	return step.HasWritingVerb && !step.Guarded || len(t.plan.NewDeletions(t.run.Sharded(ctx, planState))) > 0
+	return step.HasWritingVerb && !step.Guarded || len(t.plan.DeletionsBeyond(t.run.OpenSharded(ctx, planState))) > 0
 }
 
 // Approve adds the task's writes to the run's plan, and returns the Gate that lets the task start.
-func (t *UnplannedTask) Approve(ctx context.Context) (Gate, error) {
+func (t *UnplannedTask) Approve(ctx context.Context) (TaskGate, error) {
 	return StorePlan(ctx, t.run, t.plan)
 }

@@ -13,11 +13,11 @@ import (
 )
 
 func TestWhatATaskBeyondThePlanNeeds(t *testing.T) {
-	configMaps := object.MustBuiltin("ConfigMap")
+	configMaps := object.MustBuiltinResource("ConfigMap")
 	live := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop, uid: u}}")
 	written := func(m mutation.Mutation) []journal.Entry {
 		entry := journal.NewEntry(m)
-		entry.Complete(m, mutation.Outcome{Response: live}, nil)
+		entry.RecordResult(m, mutation.SendResult{Response: live}, nil)
 		return []journal.Entry{entry}
 	}
 	creation := written(mutation.NewCreate(configMaps, live, mutation.Options{}))
@@ -50,7 +50,7 @@ func TestWhatATaskBeyondThePlanNeeds(t *testing.T) {
 			preview.Steps, preview.Check = []*journal.Step{&c.step}, true
 			task := &UnplannedTask{run: folder, preview: preview, plan: plan.New(preview)}
 			Equal(t, "needs approval", task.NeedsApproval(), c.needsApproval)
-			Equal(t, "is planned", task.IsPlanned(t.Context()), c.isPlanned)
+			Equal(t, "is planned", task.HasOnlyPlannedWrites(t.Context()), c.isPlanned)
 			Equal(t, "may delete", task.MayDelete(t.Context()), c.mayDelete)
 		})
 	}

@@ -14,8 +14,8 @@ func (s *Store) AssumeReady(ctx context.Context, o object.Object) {
 	}
 }
 
-// IsPodSimulated reports whether a preview has created, replaced or deleted the pod with this name. If so, the pod's
+// IsPodChangedByPreview reports whether a preview has created, replaced or deleted the pod with this name. If so, the pod's
 // containers cannot be reached until the real run.
-func (s *Store) IsPodSimulated(ctx context.Context, namespace, name string) bool {
-	return s.preview != nil && s.preview.IsPodSimulated(ctx, namespace, name)
+func (s *Store) IsPodChangedByPreview(ctx context.Context, namespace, name string) bool {
+	return s.preview != nil && s.preview.IsPodChangedByPreview(ctx, namespace, name)
 }

@@ -18,32 +18,32 @@ const (
 	concurrentReads    = 32
 )
 
-// Address identifies an object together with the API resource that serves it.
-type Address struct {
+// ResourceAndRef identifies an object together with the API resource that serves it.
+type ResourceAndRef struct {
 	Resource object.Resource
 	object.Ref
 }
 
 // IsComplete reports whether the address has all that is needed to read the object: a resource, a name and, for a
 // namespaced kind, a namespace.
-func (a Address) IsComplete() bool {
+func (a ResourceAndRef) IsComplete() bool {
 	return a.Resource.Kind != "" && a.Name != "" && (!a.Resource.Namespaced || a.Namespace != "")
 }
 
 // ReadInBulk speeds up reading many objects of one kind and namespace by listing them. The result has a key for each
 // object that a list could decide, with nil for an object that does not exist. The caller must read the rest one by
 // one: ReadInBulk gives up if the user may not list, or if the namespace has far more objects than were asked for.
-func (s *Store) ReadInBulk(ctx context.Context, addresses []Address) map[object.Ref]object.Object {
-	groups := map[object.Ref][]Address{}
+func (s *Store) ReadInBulk(ctx context.Context, addresses []ResourceAndRef) map[object.Ref]object.Object {
+	groups := map[object.Ref][]ResourceAndRef{}
 	for _, address := range addresses {
 		// CRDs are not listed, because those that the caller did not ask for can take megabytes.
 		if address.IsComplete() && address.GroupKind() != object.CRD {
-			key := address.Resource.Ref(address.Namespace, "")
+			key := address.Resource.RefTo(address.Namespace, "")
 			groups[key] = append(groups[key], address)
 		}
 	}
-	maps.DeleteFunc(groups, func(_ object.Ref, group []Address) bool { return len(group) < minObjectsForList })
-	list := func(group []Address) (map[object.Ref]object.Object, error) { return s.listFor(ctx, group), nil }
+	maps.DeleteFunc(groups, func(_ object.Ref, group []ResourceAndRef) bool { return len(group) < minObjectsForList })
+	list := func(group []ResourceAndRef) (map[object.Ref]object.Object, error) { return s.listFor(ctx, group), nil }
 	lists, _ := parallel.Map(slices.Collect(maps.Values(groups)), concurrentReads, list)
 	settled := map[object.Ref]object.Object{}
 	for _, list := range lists {
@@ -52,14 +52,14 @@ func (s *Store) ReadInBulk(ctx context.Context, addresses []Address) map[object.
 	return settled
 }
 
-func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]object.Object {
+func (s *Store) listFor(ctx context.Context, group []ResourceAndRef) map[object.Ref]object.Object {
 	wanted := map[string]object.Ref{}
 	settled := map[object.Ref]object.Object{}
 	for _, address := range group {
 		wanted[address.Name] = address.Ref
 	}
 	query := cluster.Query{Namespace: group[0].Namespace}
-	cursor := cluster.Cursor{Limit: min(2*len(wanted), maxPageSize)}
+	cursor := cluster.PageCursor{Limit: min(2*len(wanted), maxPageSize)}
 	for budget := maxListedPerWanted * len(wanted); ; {
 		page, err := s.top.Page(ctx, group[0].Resource, query, cursor)
 		if err != nil {
@@ -93,18 +93,18 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 // ReadAll returns the object that each reference names, or nil for an object that does not exist. If a reference's API
 // version is no longer served, another version of the kind is read.
 func (s *Store) ReadAll(ctx context.Context, refs []object.Ref) ([]object.Object, error) {
-	addresses := make([]Address, len(refs))
+	addresses := make([]ResourceAndRef, len(refs))
 	for i, ref := range refs {
 		resource, err := s.ResolveAnyVersion(ctx, ref)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", ref, err)
 		}
-		addresses[i] = Address{resource, resource.Ref(ref.Namespace, ref.Name)}
+		addresses[i] = ResourceAndRef{resource, resource.RefTo(ref.Namespace, ref.Name)}
 	}
 	settled := s.ReadInBulk(ctx, addresses)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	found, _ := parallel.Map(addresses, concurrentReads, func(address Address) (object.Object, error) {
+	found, _ := parallel.Map(addresses, concurrentReads, func(address ResourceAndRef) (object.Object, error) {
 		if o, known := settled[address.Ref]; known || !address.IsComplete() || !address.Resource.SupportsGet() {
 			return o, nil
 		}

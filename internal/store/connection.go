@@ -21,7 +21,7 @@ type Connection struct {
 	// them in an error.
 	Secrets *secret.Set
 	// Advice is how hints in errors and warnings name an option.
-	Advice advice.Syntax
+	Advice advice.OptionSyntax
 
 	client *cluster.Client
 	warn   func(string)
@@ -29,7 +29,7 @@ type Connection struct {
 
 // Connect returns a Connection without contacting the server. warn receives the warnings of the server and of previews.
 func Connect(config *credentials.Config, secrets *secret.Set, warn func(string)) (*Connection, error) {
-	secrets.Add(config.Secrets()...)
+	secrets.Add(config.ValuesToMask()...)
 	client, err := cluster.New(config, warn)
 	if err != nil {
 		return nil, err
@@ -48,21 +48,21 @@ func (c *Connection) CADigest() string {
 	return fmt.Sprintf("%x", sha256.Sum256(c.Config().CACertificates()))
 }
 
-// Address returns the server's URL and CA digest, which identify the cluster without a request. Saved plans derive keys
-// from this text, so changing it changes their format.
-func (c *Connection) Address() string { return c.Config().REST.Host + " " + c.CADigest() }
+// URLAndCADigest returns the server's URL and CA digest, which identify the cluster without a request. Saved plans
+// derive keys from this text, so changing it changes their format.
+func (c *Connection) URLAndCADigest() string { return c.Config().REST.Host + " " + c.CADigest() }
 
-// Server returns the URL, context and CA digest by which a report names the cluster.
-func (c *Connection) Server() journal.Server {
+// ServerForReport returns the URL, context and CA digest by which a report names the cluster.
+func (c *Connection) ServerForReport() journal.Server {
 	const digits = 12
 	return journal.Server{URL: c.Config().REST.Host, Context: c.Config().Context, Authority: c.CADigest()[:digits]}
 }
 
-// Identify returns the cluster's identity: its address and, if the user may read it, the UID of the kube-system
+// IdentifyCluster returns the cluster's identity: its address and, if the user may read it, the UID of the kube-system
 // namespace. If that read fails, the address is still returned along with the error.
-func (c *Connection) Identify(ctx context.Context) (journal.Cluster, error) {
-	identity := journal.Cluster{Address: c.Address()}
-	system, err := c.client.Get(ctx, object.MustBuiltin("Namespace"), cluster.Query{Name: "kube-system"})
+func (c *Connection) IdentifyCluster(ctx context.Context) (journal.ClusterIdentity, error) {
+	identity := journal.ClusterIdentity{Address: c.URLAndCADigest()}
+	system, err := c.client.Get(ctx, object.MustBuiltinResource("Namespace"), cluster.Query{Name: "kube-system"})
 	if err != nil && !apierrors.IsForbidden(err) {
 		return identity, fmt.Errorf("cannot identify the cluster: %w", err)
 	}

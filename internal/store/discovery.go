@@ -24,46 +24,50 @@ func (s *Store) ResolveExactly(ctx context.Context, apiVersion, kind string) (ob
 	return resource, err
 }
 
-// ResolveForWrite is like Resolve, for an object that is about to be written. If a custom kind is not served, a preview
+// ResolveOrAssumeCRD is like Resolve, for an object that is about to be written. If a custom kind is not served, a preview
 // warns and assumes that an earlier step will have installed its CRD.
-func (s *Store) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
+func (s *Store) ResolveOrAssumeCRD(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	if isTokenRequest(ref) {
 		return tokenRequests, nil
 	}
-	return s.top.ResolveForWrite(ctx, ref)
+	return s.top.ResolveOrAssumeCRD(ctx, ref)
 }
 
-// Catalog returns every API group and resource that the cluster serves.
-func (s *Store) Catalog(ctx context.Context) (*cluster.APICatalog, error) { return s.top.Catalog(ctx) }
+// DiscoverAPIs returns every API group and resource that the cluster serves.
+func (s *Store) DiscoverAPIs(ctx context.Context) (*cluster.APICatalog, error) {
+	return s.top.DiscoverAPIs(ctx)
+}
 
 // InvalidateDiscovery clears the discovery cache.
 func (s *Store) InvalidateDiscovery() { s.client.InvalidateDiscovery() }
 
-// Serves reports whether the server serves a resource right now, bypassing the discovery cache.
-func (s *Store) Serves(ctx context.Context, resource object.Resource) bool {
-	return s.client.Serves(ctx, resource)
+// IsServedNow reports whether the server serves a resource right now, bypassing the discovery cache.
+func (s *Store) IsServedNow(ctx context.Context, resource object.Resource) bool {
+	return s.client.IsServedNow(ctx, resource)
 }
 
-// Version returns the server's /version document.
-func (s *Store) Version(ctx context.Context) (object.Object, error) { return s.client.Version(ctx) }
+// ServerVersion returns the server's /version document.
+func (s *Store) ServerVersion(ctx context.Context) (object.Object, error) {
+	return s.client.ServerVersion(ctx)
+}
 
 // ConfirmNotServed returns nil only if discovery proves that no object of the kind can exist.
 func (s *Store) ConfirmNotServed(ctx context.Context, apiVersion, kind string) error {
-	catalog, err := s.Catalog(ctx)
+	catalog, err := s.DiscoverAPIs(ctx)
 	if err != nil {
 		return err
 	}
 	return catalog.ConfirmNotServed(apiVersion, kind)
 }
 
-// ResolveAnyVersion finds the API resource for a reference, falling back to another API version if the reference's version is
-// no longer served. It returns the zero Resource if no version of the kind is served.
+// ResolveAnyVersion finds the API resource for a reference, falling back to another API version if the reference's
+// version is no longer served. It returns the zero Resource if no version of the kind is served.
 func (s *Store) ResolveAnyVersion(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	resource, err := s.Resolve(ctx, ref.APIVersion, ref.Kind)
 	if !cluster.IsNotServed(err) {
 		return resource, err
 	}
-	catalog, err := s.Catalog(ctx)
+	catalog, err := s.DiscoverAPIs(ctx)
 	if err != nil {
 		return object.Resource{}, err
 	}

@@ -24,7 +24,7 @@ func (s *Store) checkPlan(ctx context.Context, m mutation.Mutation, e *journal.E
 	if s.Guard == nil {
 		return nil
 	}
-	err := s.Guard.Admit(e)
+	err := s.Guard.CheckWrite(e)
 	refusal, isRefusal := errors.AsType[*plan.RefusalError](err)
 	if !isRefusal || m.IsDeletion() || m.IsBookkeeping || !m.Resource.SupportsGet() {
 		return err
@@ -32,7 +32,7 @@ func (s *Store) checkPlan(ctx context.Context, m mutation.Mutation, e *journal.E
 	answer, err := s.top.DryRun(ctx, m)
 	switch {
 	case err == nil:
-		return s.Guard.AdmitAfterDryRun(e, answer, refusal)
+		return s.Guard.RecheckAfterDryRun(e, answer, refusal)
 	case prefersServerError(refusal, m, err):
 		return err
 	}
@@ -48,7 +48,7 @@ func prefersServerError(refusal *plan.RefusalError, m mutation.Mutation, rejecti
 	// read first.
 	lostARace := apierrors.IsAlreadyExists(rejection) && m.Target.String("metadata", "generateName") == ""
 	return m.Live != nil && hasAnotherWay || lostARace ||
-		refusal.Cause == plan.Unplanned && (IsRejected(rejection) || apierrors.IsNotFound(rejection))
+		refusal.Cause == plan.Unplanned && (IsRejectedByValidation(rejection) || apierrors.IsNotFound(rejection))
 }
 
 func (s *Store) recordRefusal(e journal.Entry) error {
@@ -59,7 +59,7 @@ func (s *Store) completeInGuard(e journal.Entry) error {
 	if s.Guard == nil {
 		return nil
 	}
-	return s.Guard.Complete(e)
+	return s.Guard.RecordResult(e)
 }
 
 // PlanAllows reports whether the approved plan has this action for the object. Without a plan, it is always true.
@@ -72,17 +72,17 @@ func (s *Store) CreatedByRun(ref object.Ref) bool {
 	return s.Guard != nil && s.Guard.WasCreatedByRun(ref)
 }
 
-// CheckAgainstPlan checks some work against the approved plan by previewing it first. It is for work that must not be refused
-// halfway, such as a Helm upgrade. It returns an error if the guard refused a write, or if an outage cut the preview
-// short. Other errors are left for the real attempt to report. Without a plan it does nothing.
+// CheckAgainstPlan checks some work against the approved plan by previewing it first. It is for work that must not be
+// refused halfway, such as a Helm upgrade. It returns an error if the guard refused a write, or if an outage cut the
+// preview short. Other errors are left for the real attempt to report. Without a plan it does nothing.
 func (s *Store) CheckAgainstPlan(work func(*Store) error) error {
 	if s.Guard == nil || s.isPlanCheck {
 		return nil
 	}
-	dry := s.Preflight()
-	dry.Options = Options{Guard: s.Guard.TrialCopy(), Journal: &journal.Log{}, Cluster: s.Cluster}
+	dry := s.PreflightStore()
+	dry.Options = Options{Guard: s.Guard.CopyForDryRun(), Journal: &journal.Log{}, Cluster: s.Cluster}
 	dry.server, dry.isPlanCheck = s.server, true
-	outages := s.client.ExhaustedRetries()
+	outages := s.client.AbandonedRequestCount()
 	failure := work(dry)
 	var refusal error
 	for _, e := range dry.Journal.Entries() {
@@ -91,7 +91,7 @@ func (s *Store) CheckAgainstPlan(work func(*Store) error) error {
 			_ = s.recordRefusal(e) // If the journal cannot be written, it records that error itself.
 		}
 	}
-	if refusal == nil && s.client.ExhaustedRetries() > outages {
+	if refusal == nil && s.client.AbandonedRequestCount() > outages {
 		return failure
 	}
 	return refusal

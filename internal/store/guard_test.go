@@ -17,7 +17,7 @@ import (
 func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
 	update, creation := mutation.Mutation{Live: object.Object{}}, mutation.Mutation{}
 	invalid := apierrors.NewInvalid(schema.GroupKind{}, "c", nil)
-	taken := cluster.AlreadyExists(object.Resource{}, "c")
+	taken := cluster.NewAlreadyExistsError(object.Resource{}, "c")
 	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "c", errors.New("no"))
 	for name, c := range map[string]struct {
 		cause     plan.RefusalCause
@@ -27,7 +27,7 @@ func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
 	}{
 		"an immutable field, before a planned recreation": {plan.DifferentAction, update, invalid, true},
 		"a conflict, after which the writer reads again": {
-			plan.LiveObjectChanged, update, cluster.Conflict(object.Resource{}, "c", errors.New("moved")), true,
+			plan.LiveObjectChanged, update, cluster.NewConflictError(object.Resource{}, "c", errors.New("moved")), true,
 		},
 		"a creation that another fork has made": {plan.AlreadyMade, creation, taken, true},
 		"one more of a generated name": {

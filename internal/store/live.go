@@ -29,46 +29,47 @@ func (live) IsSimulated(object.Ref) bool { return false }
 func (l live) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	found, err := l.Client.Get(ctx, resource, query)
 	if found == nil && err == nil {
-		l.predictor.RecordAbsent(resource.Ref(query.Namespace, query.Name))
+		l.predictor.RecordAbsent(resource.RefTo(query.Namespace, query.Name))
 	}
 	return found, err
 }
 
-func (l live) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
+func (l live) ResolveOrAssumeCRD(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	return l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 }
 
 // DryRun returns what a write would do, and is the only function that sends a server-side dry run.
-func (l live) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (l live) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	aggregated, err := l.IsAggregated(ctx, m.Resource)
 	if err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	if aggregated {
-		outcome := mutation.Outcome{Response: m.Live, PredictionReason: "its API is aggregated, and that server might carry out a dry run"}
+		outcome := mutation.SendResult{Response: m.Live,
+			PredictionReason: "its API is aggregated, and that server might carry out a dry run"}
 		if !m.IsDeletion() {
-			outcome.Response, err = predict.ObjectAfter(m.Live, m)
+			outcome.Response, err = predict.ObjectAfterWrite(m.Live, m)
 		}
 		return outcome, err
 	}
 	if l.predictor != nil {
 		return l.predictor.DryRun(ctx, m)
 	}
-	answer, err := l.Send(ctx, m, true)
-	return mutation.Outcome{Response: answer}, err
+	answer, err := l.SendWrite(ctx, m, true)
+	return mutation.SendResult{Response: answer}, err
 }
 
 // Write sends a write to the cluster. If no response arrives, it reads the object back to see whether the write was
 // applied, and sends it again if not.
-func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.Outcome, err error) {
+func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.SendResult, err error) {
 	if m.Ref.GroupKind() == object.CRD {
 		defer l.InvalidateDiscovery()
 	}
 	unanswered, timedOut := false, false
 	fate := mutation.HadNoEffect
 	err = l.RetryWithBackoff(ctx, func() (bool, error) {
-		answer, err := l.Send(ctx, m, false)
-		if unanswered = unanswered || cluster.IsUncertain(err); err == nil || !unanswered {
+		answer, err := l.SendWrite(ctx, m, false)
+		if unanswered = unanswered || cluster.IsNoResponseToWrite(err); err == nil || !unanswered {
 			outcome.Response = answer
 			return isQuotaConflict(m, err), err
 		}
@@ -77,14 +78,14 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 		// request.
 		var now object.Object
 		if now, fate = l.readBack(ctx, m); fate == mutation.TookEffect || m.IsDeletion() && apierrors.IsNotFound(err) {
-			outcome = mutation.Outcome{Response: now, Recovered: true}
+			outcome = mutation.SendResult{Response: now, Recovered: true}
 			return false, nil
 		}
-		return cluster.IsUncertain(err), err
+		return cluster.IsNoResponseToWrite(err), err
 	})
 	// The server keeps working on a request after the client has timed out, so the write may be applied after the
 	// object was read back.
-	if err != nil && (fate == mutation.Undetermined || timedOut && cluster.IsUncertain(err)) {
+	if err != nil && (fate == mutation.Undetermined || timedOut && cluster.IsNoResponseToWrite(err)) {
 		err = &mutation.UnknownOutcomeError{Err: err}
 	}
 	if err == nil && m.Ref.GroupKind() == object.CRD && m.Action == mutation.Update {
@@ -96,7 +97,7 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 // isQuotaConflict reports whether the ResourceQuota admission plugin refused a write with a conflict, because another
 // write updated the quota's usage at the same moment. The same write can simply be sent again.
 func isQuotaConflict(m mutation.Mutation, refusal error) bool {
-	details := cluster.Status(refusal).Details
+	details := cluster.StatusOfError(refusal).Details
 	aboutAQuota := details != nil && strings.HasSuffix(details.Kind, "resourcequotas") && details.Kind != m.Resource.Plural
 	return apierrors.IsConflict(refusal) && (aboutAQuota || m.Verb == mutation.Post && m.Subresource == "")
 }

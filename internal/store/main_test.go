@@ -30,7 +30,7 @@ type fixture struct {
 func newFixture(t *testing.T, given ...string) fixture {
 	t.Parallel()
 	c := APIServer(t)
-	f := fixture{c, t, c.Namespace(t)}
+	f := fixture{c, t, c.NewNamespace(t)}
 	for _, manifests := range given {
 		f.mustRun(c.Client, patch(manifests))
 	}
@@ -50,7 +50,7 @@ func remove(manifests string) step {
 	return step{manifests, reconcile.Options{State: reconcile.Absent}}
 }
 func applyAs(manager, manifests string) step {
-	return step{manifests, reconcile.Options{Apply: true, ServerSide: &converge.ServerSide{FieldManager: manager}}}
+	return step{manifests, reconcile.Options{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: manager}}}
 }
 
 // expand replaces NS with the namespace, and UID(Kind name) with the UID of that live object.
@@ -68,7 +68,7 @@ func (f fixture) run(s *store.Store, task step) (reconcile.Report, error) {
 			document.Object.Set(f.ns, "metadata", "namespace")
 		}
 	}
-	return reconcile.Run(f.t.Context(), s, reconcile.Targets(documents), task.options)
+	return reconcile.Run(f.t.Context(), s, reconcile.TargetsFromDocuments(documents), task.options)
 }
 
 func (f fixture) mustRun(s *store.Store, tasks ...step) {
@@ -87,7 +87,7 @@ func (f fixture) summary(s *store.Store, task step) (words string, after []objec
 		switch {
 		case outcome.Err != nil:
 			f.t.Log(outcome.Err)
-			all = append(all, string(cluster.Status(outcome.Err).Reason))
+			all = append(all, string(cluster.StatusOfError(outcome.Err).Reason))
 		case outcome.Change == nil:
 			all = append(all, "none")
 		default:
@@ -98,24 +98,24 @@ func (f fixture) summary(s *store.Store, task step) (words string, after []objec
 	return strings.Join(all, " "), after
 }
 
-// playbookMemory returns a Memory that several tasks share, as those of a playbook do.
-func (f fixture) playbookMemory() *preview.Memory {
+// playbookMemory returns a PreviewedObjects that several tasks share, as those of a playbook do.
+func (f fixture) playbookMemory() *preview.PreviewedObjects {
 	folder, release, err := runfolder.Create()
 	Must(f.t, err)
 	state, err := folder.ReadAndLock(f.t.Context(), "preview")
 	Must(f.t, err)
 	f.t.Cleanup(func() {
-		state.Discard()
+		state.DiscardUnsaved()
 		Must(f.t, errors.Join(release(), os.RemoveAll(folder.Path)))
 	})
-	return preview.NewMemory(state)
+	return preview.NewPreviewedObjects(state)
 }
 
 // as returns a connection for a user who has only the given rules, in the namespace.
 func (f fixture) as(rules string) *store.Store {
-	s := Connect(f.t, f.KubeconfigFor(f.t, "", f.LimitedUser(f.t, f.ns, rules), f.ns))
+	s := Connect(f.t, f.KubeconfigFor(f.t, "", f.NewUserWithRules(f.t, f.ns, rules), f.ns))
 	Eventually(f.t, "the user's rights", func() bool {
-		_, err := s.Get(f.t.Context(), object.MustBuiltin("ConfigMap"), f.ns, "any")
+		_, err := s.Get(f.t.Context(), object.MustBuiltinResource("ConfigMap"), f.ns, "any")
 		return err == nil
 	})
 	return s

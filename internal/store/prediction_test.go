@@ -18,7 +18,7 @@ import (
 func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
 	f := newFixture(t)
 	f.Apply(t, f.ns, "{kind: ConfigMap, metadata: {name: a}, data: {a: a}}")
-	maps, live, none := object.MustBuiltin("ConfigMap"), f.Get(t, "ConfigMap", f.ns, "a"), mutation.Options{}
+	maps, live, none := object.MustBuiltinResource("ConfigMap"), f.Get(t, "ConfigMap", f.ns, "a"), mutation.Options{}
 	create := func(namespace, name string) mutation.Mutation {
 		body := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}}", namespace, name)
 		return mutation.NewCreate(maps, body, none)
@@ -40,12 +40,12 @@ func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
 		"a stale deletion":         {deletion(metav1.Preconditions{ResourceVersion: new("1")}), metav1.StatusReasonConflict},
 		"another object's removal": {deletion(metav1.Preconditions{UID: new(types.UID("a"))}), metav1.StatusReasonConflict},
 		"the default namespace": {
-			mutation.NewDelete(object.MustBuiltin("Namespace"), system, metav1.DeleteOptions{}), metav1.StatusReasonForbidden,
+			mutation.NewDelete(object.MustBuiltinResource("Namespace"), system, metav1.DeleteOptions{}), metav1.StatusReasonForbidden,
 		},
 	} {
 		for _, readOnly := range []bool{false, true} {
-			_, err := f.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), c.write)
-			Equal(t, name, cluster.Status(err).Reason, c.want)
+			_, err := f.Client.NewStore(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), c.write)
+			Equal(t, name, cluster.StatusOfError(err).Reason, c.want)
 		}
 	}
 }
@@ -54,7 +54,7 @@ func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
 	f := newFixture(t)
 	f.Apply(t, f.ns, strings.NewReplacer("web", "db", "name: main",
 		"name: db, ports: [{containerPort: 80}]").Replace(workload("StatefulSet", "", "a:1")))
-	sets := object.MustBuiltin("StatefulSet")
+	sets := object.MustBuiltinResource("StatefulSet")
 	live := f.Get(t, "StatefulSet", f.ns, "db")
 	scaled := live.Copy()
 	scaled.Set(int64(2), "spec", "replicas")
@@ -73,7 +73,7 @@ func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
 	} {
 		var outcomes [2]any
 		for i, readOnly := range []bool{true, false} {
-			outcome, err := f.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
+			outcome, err := f.Client.NewStore(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
 			Must(t, err)
 			outcomes[i] = []any{outcome.Response.Normalised(), outcome.Response.Get("status", "collisionCount")}
 		}

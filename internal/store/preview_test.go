@@ -100,7 +100,7 @@ func TestAPreviewOfSeveralTasksAgreesWithTheirRun(t *testing.T) {
 			for name, readOnly := range map[string]bool{"by dry runs": false, "with reads alone": true} {
 				options := store.Options{Mode: store.Preview, ReadOnly: readOnly, Memory: f.playbookMemory()}
 				var summaries string
-				summaries, previewed[name] = outcome(func() *store.Store { return f.Client.Open(options) })
+				summaries, previewed[name] = outcome(func() *store.Store { return f.Client.NewStore(options) })
 				Equal(t, name, summaries, c.want)
 			}
 			summaries, objects := outcome(func() *store.Store { return f.Client })
@@ -158,10 +158,10 @@ func TestWhatAListFindsAfterPreviewedWrites(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, c.given...)
-			before, memory := f.Names(t, c.kind, f.ns), f.playbookMemory()
-			f.mustRun(f.Client.Open(store.Options{Mode: store.Preview, Memory: memory}), c.tasks...)
-			reader := f.Client.Open(store.Options{Mode: store.PreviewReader, Memory: memory})
-			resource, query := object.MustBuiltin(c.kind), cluster.Query{Namespace: f.ns, LabelSelector: c.selector}
+			before, memory := f.ObjectNames(t, c.kind, f.ns), f.playbookMemory()
+			f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, Memory: memory}), c.tasks...)
+			reader := f.Client.NewStore(store.Options{Mode: store.PreviewReader, Memory: memory})
+			resource, query := object.MustBuiltinResource(c.kind), cluster.Query{Namespace: f.ns, LabelSelector: c.selector}
 			found, err := reader.Find(t.Context(), resource, query)
 			Must(t, err)
 			var names []string
@@ -179,14 +179,14 @@ func TestWhatAListFindsAfterPreviewedWrites(t *testing.T) {
 			raw, err := reader.ListJSON(t.Context(), resource, query)
 			Must(t, err)
 			Equal(t, "the length of the list as JSON", len(raw), len(found))
-			Equal(t, "the real objects", f.Names(t, c.kind, f.ns), before)
+			Equal(t, "the real objects", f.ObjectNames(t, c.kind, f.ns), before)
 		})
 	}
 }
 
 func TestAPreviewAddsUpWritesAgainstAQuota(t *testing.T) {
 	f := newFixture(t)
-	s := f.Client.Open(store.Options{Mode: store.Preview, Memory: f.playbookMemory()})
+	s := f.Client.NewStore(store.Options{Mode: store.Preview, Memory: f.playbookMemory()})
 	f.mustRun(s, patch(`{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {secrets: "1"}}}`),
 		patch("{kind: Secret, metadata: {name: a}}"))
 	_, err := f.run(s, patch("{kind: Secret, metadata: {name: b}}"))
@@ -204,11 +204,11 @@ func TestWhatIsMissingIsOnlyAWarningUnlessItIsAPreflight(t *testing.T) {
 			var warnings []string
 			s, err := store.Open(f.Client.Config(), f.Client.Secrets, func(warning string) { warnings = append(warnings, warning) })
 			Must(t, err)
-			report, err := f.run(s.Open(store.Options{Mode: store.Preview}), patch(c.manifest))
+			report, err := f.run(s.NewStore(store.Options{Mode: store.Preview}), patch(c.manifest))
 			Must(t, err)
 			Equal(t, "it is marked as predicted", report.Changes()[0].PredictionReason != "", true)
 			Contains(t, warnings, c.warning)
-			_, err = f.run(s.Preflight(), patch(c.manifest))
+			_, err = f.run(s.PreflightStore(), patch(c.manifest))
 			Equal(t, "the preflight fails", err != nil, true)
 		})
 	}
@@ -216,8 +216,8 @@ func TestWhatIsMissingIsOnlyAWarningUnlessItIsAPreflight(t *testing.T) {
 
 func TestPlainCheckModeReadsTheClusterAndWarnsOfStaleResults(t *testing.T) {
 	f := newFixture(t, configMap("changed", "data: {k: old}"), configMap("same", ""))
-	memory, configMaps := f.playbookMemory(), object.MustBuiltin("ConfigMap")
-	f.mustRun(f.Client.Open(store.Options{Mode: store.Preview, Memory: memory}), patch(configMap("changed", "data: {k: new}")))
+	memory, configMaps := f.playbookMemory(), object.MustBuiltinResource("ConfigMap")
+	f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, Memory: memory}), patch(configMap("changed", "data: {k: new}")))
 	for name, c := range map[string]struct {
 		query cluster.Query
 		warns bool
@@ -228,7 +228,7 @@ func TestPlainCheckModeReadsTheClusterAndWarnsOfStaleResults(t *testing.T) {
 		"a list that does not have it":       {cluster.Query{LabelSelector: "a=b"}, false},
 	} {
 		warned := false
-		s := f.Client.Open(store.Options{Mode: store.WarningReader, Memory: memory, OnStaleRead: func(object.Ref) { warned = true }})
+		s := f.Client.NewStore(store.Options{Mode: store.WarningReader, Memory: memory, OnStaleRead: func(object.Ref) { warned = true }})
 		_, err := s.Resolve(t.Context(), "v1", "ConfigMap")
 		Must(t, err)
 		c.query.Namespace = f.ns
@@ -242,13 +242,13 @@ func TestPlainCheckModeReadsTheClusterAndWarnsOfStaleResults(t *testing.T) {
 func TestAPreviewKnowsWhichPodsDoNotRunYet(t *testing.T) {
 	f := newFixture(t, "{kind: Pod, metadata: {name: live}, "+podSpec+"}", "{kind: Pod, metadata: {name: deleted}, "+podSpec+"}")
 	memory := f.playbookMemory()
-	s := f.Client.Open(store.Options{Mode: store.Preview, Memory: memory})
+	s := f.Client.NewStore(store.Options{Mode: store.Preview, Memory: memory})
 	f.mustRun(s, patch("{kind: Pod, metadata: {name: new}, "+podSpec+"}"), remove("{kind: Pod, metadata: {name: deleted}}"),
 		patch(workload("StatefulSet", "", "a:1")))
 	for pod, want := range map[string]bool{"live": false, "unknown": false, "new": true, "deleted": true, "web-0": true} {
-		Equal(t, pod, s.IsPodSimulated(t.Context(), f.ns, pod), want)
+		Equal(t, pod, s.IsPodChangedByPreview(t.Context(), f.ns, pod), want)
 	}
-	identifiers := memory.NewPodIdentifiers([]string{f.ns})
+	identifiers := memory.KubectlArgsForNewPods([]string{f.ns})
 	Equal(t, "the words that select a new pod", slices.Contains(identifiers, "new") && slices.Contains(identifiers, "app=web"), true)
 	Lacks(t, identifiers, "live")
 }
@@ -256,7 +256,7 @@ func TestAPreviewKnowsWhichPodsDoNotRunYet(t *testing.T) {
 func TestAPreviewGetsNoRealToken(t *testing.T) {
 	f := newFixture(t, "{kind: ServiceAccount, metadata: {name: robot}}")
 	request := patch("{apiVersion: authentication.k8s.io/v1, kind: TokenRequest, metadata: {name: robot}, spec: {}}")
-	report, err := f.run(f.Client.Open(store.Options{Mode: store.Preview}), request)
+	report, err := f.run(f.Client.NewStore(store.Options{Mode: store.Preview}), request)
 	Must(t, err)
 	Contains(t, report.Outcomes[0].Object.String("status", "token"), "known-only-when-applied")
 }
@@ -266,10 +266,10 @@ func TestAUserWhoMayOnlyRead(t *testing.T) {
 	reader := f.as(f.expand(`[{apiGroups: ["", NS.example.com], resources: [configmaps, widgets], verbs: [get, list]}]`))
 	log := &journal.Log{}
 	readOnly := func() *store.Store {
-		return reader.Open(store.Options{Mode: store.Preview, ReadOnly: true, Journal: log})
+		return reader.NewStore(store.Options{Mode: store.Preview, ReadOnly: true, Journal: log})
 	}
 
-	_, err := f.run(reader.Open(store.Options{Mode: store.Preview}), patch(configMap("a", "")))
+	_, err := f.run(reader.NewStore(store.Options{Mode: store.Preview}), patch(configMap("a", "")))
 	Contains(t, err, "use --read-only")
 
 	Eventually(t, "a default from the OpenAPI document, since the user may not read CRDs", func() bool {
@@ -290,7 +290,7 @@ func TestAUserWhoMayOnlyRead(t *testing.T) {
 
 func TestAReadOnlyStoreRefusesARealWrite(t *testing.T) {
 	f := newFixture(t)
-	_, err := f.run(f.Client.Open(store.Options{ReadOnly: true}), patch(configMap("a", "")))
+	_, err := f.run(f.Client.NewStore(store.Options{ReadOnly: true}), patch(configMap("a", "")))
 	Contains(t, err, "read-only")
-	Equal(t, "objects", f.Names(t, "ConfigMap", f.ns), []string{})
+	Equal(t, "objects", f.ObjectNames(t, "ConfigMap", f.ns), []string{})
 }

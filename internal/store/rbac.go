@@ -30,7 +30,7 @@ func (s *Store) readRBAC(ctx context.Context, e journal.Entry) []rbac.ListResult
 	if s.ListedRBAC == nil {
 		return nil
 	}
-	scopes := e.RBACScopes()
+	scopes := e.RBACScopesToList()
 	if len(scopes) == 0 {
 		return nil
 	}
@@ -93,13 +93,13 @@ func (s *Store) list(ctx context.Context, scope rbac.Ref) ([]rbac.RoleOrBinding,
 	const patience = 20 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	resource, isKind := object.Builtin(rbac.Group+"/v1", scope.Kind)
+	resource, isKind := object.BuiltinResource(rbac.APIGroup+"/v1", scope.Kind)
 	if !isKind {
 		return nil, fmt.Errorf("%s is no kind of role", scope.Kind)
 	}
 	query := cluster.Query{Namespace: scope.Namespace, Name: scope.Name, DropWarnings: true, NoRetry: true}
 	read := func(o object.Object) rbac.RoleOrBinding {
-		return *rbac.FromObject(resource.Ref(o.Namespace(), o.Name()), o)
+		return *rbac.FromObject(resource.RefTo(o.Namespace(), o.Name()), o)
 	}
-	return Collect(ctx, &Store{Connection: s.Connection, top: live{Client: s.client}}, resource, query, read)
+	return FindAndConvert(ctx, &Store{Connection: s.Connection, top: live{Client: s.client}}, resource, query, read)
 }

@@ -36,25 +36,25 @@ func (s *Store) Get(ctx context.Context, resource object.Resource, namespace, na
 func (s *Store) GetExisting(ctx context.Context, resource object.Resource, namespace, name string) (object.Object, error) {
 	found, err := s.Get(ctx, resource, namespace, name)
 	if err == nil && found == nil {
-		err = cluster.NotFound(resource, name)
+		err = cluster.NewNotFoundError(resource, name)
 	}
 	if err != nil {
-		return nil, &ReadError{Ref: resource.Ref(namespace, name), Err: err}
+		return nil, &ReadError{Ref: resource.RefTo(namespace, name), Err: err}
 	}
 	return found, nil
 }
 
 // Find returns the objects that match a query. If the query has a name, that is the one object, or none.
 func (s *Store) Find(ctx context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
-	found, err := Collect(ctx, s, resource, query, func(o object.Object) object.Object { return o })
+	found, err := FindAndConvert(ctx, s, resource, query, func(o object.Object) object.Object { return o })
 	s.Secrets.AddFromObjects(found...)
 	return found, err
 }
 
-// Collect is like Find, but converts each object as its page arrives, so that a long list is never all in memory in
+// FindAndConvert is like Find, but converts each object as its page arrives, so that a long list is never all in memory in
 // decoded form. It serves results that the user asked for, so the Secrets in them are not registered for masking unless
 // MasksAllSecrets is set.
-func Collect[T any](
+func FindAndConvert[T any](
 	ctx context.Context, s *Store, resource object.Resource, query cluster.Query, convert func(object.Object) T,
 ) ([]T, error) {
 	if plain := convert; s.MasksAllSecrets {
@@ -64,7 +64,7 @@ func Collect[T any](
 		}
 	}
 	if query.Name == "" {
-		return cluster.ReadPages(func(cursor cluster.Cursor) (cluster.Page[object.Object], error) {
+		return cluster.ReadPages(func(cursor cluster.PageCursor) (cluster.Page[object.Object], error) {
 			return s.top.Page(ctx, resource, query, cursor)
 		}, convert)
 	}
@@ -78,18 +78,19 @@ func Collect[T any](
 // ListJSON returns every object that matches a query as raw JSON. It skips decoding unless a preview or the masking of
 // Secrets needs the objects.
 func (s *Store) ListJSON(ctx context.Context, resource object.Resource, query cluster.Query) ([]json.RawMessage, error) {
-	if s.MasksAllSecrets && resource.GroupKind() == object.Secret || !s.IsLive() || s.top.IsSimulated(resource.Ref(query.Namespace, "")) {
-		return Collect(ctx, s, resource, query, func(o object.Object) json.RawMessage { return object.CanonicalJSON(o) })
+	if s.MasksAllSecrets && resource.GroupKind() == object.Secret || !s.WritesReachCluster() ||
+		s.top.IsSimulated(resource.RefTo(query.Namespace, "")) {
+		return FindAndConvert(ctx, s, resource, query, func(o object.Object) json.RawMessage { return object.CanonicalJSON(o) })
 	}
 	same := func(item json.RawMessage) json.RawMessage { return item }
-	return cluster.ReadPages(func(cursor cluster.Cursor) (cluster.Page[json.RawMessage], error) {
-		return s.client.RawPage(ctx, resource, query, cursor)
+	return cluster.ReadPages(func(cursor cluster.PageCursor) (cluster.Page[json.RawMessage], error) {
+		return s.client.RawJSONPage(ctx, resource, query, cursor)
 	}, same)
 }
 
-// List is like Find, but uses a single request without pagination. Use it for lists that are known to be short.
-func (s *Store) List(ctx context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
-	page, err := s.top.Page(ctx, resource, query, cluster.Cursor{})
+// ListInOneRequest is like Find, but uses a single request without pagination. Use it for lists that are known to be short.
+func (s *Store) ListInOneRequest(ctx context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
+	page, err := s.top.Page(ctx, resource, query, cluster.PageCursor{})
 	return page.Items, err
 }
 
@@ -105,7 +106,7 @@ func (s *Store) GetRaw(ctx context.Context, request cluster.Request) ([]byte, er
 	return s.client.Do(ctx, request)
 }
 
-// Forward sends a read to the real server and returns the HTTP response unchanged; see [cluster.Client.Forward].
-func (s *Store) Forward(ctx context.Context, request cluster.Request) (*http.Response, error) {
-	return s.client.Forward(ctx, request)
+// ForwardRead sends a read to the real server and returns the HTTP response unchanged; see [cluster.Client.ForwardRead].
+func (s *Store) ForwardRead(ctx context.Context, request cluster.Request) (*http.Response, error) {
+	return s.client.ForwardRead(ctx, request)
 }

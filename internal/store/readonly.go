@@ -20,18 +20,18 @@ import (
 // readOnly returns the connection and the bottom layer for a read-only Store. Both use a client that refuses to write.
 func (c *Connection) readOnly(quiet bool) (*Connection, live) {
 	reader := *c
-	reader.client = c.client.ReadOnly()
+	reader.client = c.client.AsReadOnly()
 	predictor := &readonly.Predictor{Client: reader.client, Warn: c.previewOptions(quiet).Warn, GetCRD: reader.customResourceDefinition}
 	return &reader, live{Client: reader.client, predictor: predictor, pollingSchema: &sync.Mutex{}}
 }
 
-// customResourceDefinition returns the CRD of a custom resource. If the user may not read CRDs, it builds an equivalent CRD from the
-// server's OpenAPI document.
+// customResourceDefinition returns the CRD of a custom resource. If the user may not read CRDs, it builds an equivalent
+// CRD from the server's OpenAPI document.
 func (c *Connection) customResourceDefinition(ctx context.Context, resource object.Resource) (object.Object, error) {
 	if cluster.IsBuiltinGroup(resource.Group()) {
 		return nil, nil
 	}
-	crd, err := c.client.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), cluster.Query{Name: resource.CRDName()})
+	crd, err := c.client.Get(ctx, object.MustBuiltinResource("CustomResourceDefinition"), cluster.Query{Name: resource.CRDName()})
 	if !apierrors.IsForbidden(err) {
 		return crd, err
 	}

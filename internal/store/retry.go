@@ -17,9 +17,9 @@ func IsWriteConflict(err error) bool {
 	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) && !overOwnership
 }
 
-// IsRejected reports whether validation or admission refused a write. Such a refusal can depend on other objects, so the
-// write may succeed once they exist.
-func IsRejected(err error) bool {
+// IsRejectedByValidation reports whether validation or admission refused a write. Such a refusal can depend on other
+// objects, so the write may succeed once they exist.
+func IsRejectedByValidation(err error) bool {
 	if err == nil || mutation.IsUnknownOutcome(err) {
 		return false
 	}

@@ -15,20 +15,20 @@ import (
 )
 
 func TestIsWriteConflict(t *testing.T) {
-	resource := object.MustBuiltin("ConfigMap")
+	resource := object.MustBuiltinResource("ConfigMap")
 	ownership := apierrors.NewApplyConflict([]metav1.StatusCause{{Type: metav1.CauseTypeFieldManagerConflict}}, "")
 	for err, want := range map[error]bool{
-		cluster.Conflict(resource, "c", errors.New("moved")):                     true,
-		&mutation.UnknownOutcomeError{Err: cluster.AlreadyExists(resource, "c")}: true,
-		ownership:                       false,
-		cluster.NotFound(resource, "c"): false,
+		cluster.NewConflictError(resource, "c", errors.New("moved")):                     true,
+		&mutation.UnknownOutcomeError{Err: cluster.NewAlreadyExistsError(resource, "c")}: true,
+		ownership:                               false,
+		cluster.NewNotFoundError(resource, "c"): false,
 	} {
 		Equal(t, err.Error(), IsWriteConflict(err), want)
 	}
 }
 
 func TestRejected(t *testing.T) {
-	resource := object.MustBuiltin("Service")
+	resource := object.MustBuiltinResource("Service")
 	quota := apierrors.NewForbidden(cluster.GroupResource(resource), "s", errors.New("exceeded quota"))
 	for err, want := range map[error]bool{
 		quota: true,
@@ -36,9 +36,9 @@ func TestRejected(t *testing.T) {
 		apierrors.NewInternalError(errors.New("etcd is away")):                                 false,
 		apierrors.NewTooManyRequests("later", 1):                                               false,
 		&mutation.UnknownOutcomeError{Err: quota}:                                              false,
-		cluster.AlreadyExists(resource, "s"):                                                   false,
-		&plan.RefusalError{}:                                                                   false,
+		cluster.NewAlreadyExistsError(resource, "s"):                                           false,
+		&plan.RefusalError{}: false,
 	} {
-		Equal(t, err.Error(), IsRejected(err), want)
+		Equal(t, err.Error(), IsRejectedByValidation(err), want)
 	}
 }

@@ -14,21 +14,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// schemas caches the results of Store.Schema by API version and kind.
+// schemas caches the results of Store.CRDSchema by API version and kind.
 type schemas struct {
 	sync.Mutex
 	read map[object.Ref]schema.CRDSchema
 }
 
-// Schema returns a custom resource's schema from its CRD or, if the user may not read CRDs, from the server's OpenAPI
+// CRDSchema returns a custom resource's schema from its CRD or, if the user may not read CRDs, from the server's OpenAPI
 // document. The CRD is preferred because the OpenAPI document is large and is updated later.
-func (s *Store) Schema(ctx context.Context, resource object.Resource) (schema.CRDSchema, error) {
+func (s *Store) CRDSchema(ctx context.Context, resource object.Resource) (schema.CRDSchema, error) {
 	if resource.GroupKind() == object.CRD || !strings.Contains(resource.Group(), ".") {
 		return schema.CRDSchema{}, nil
 	}
 	s.schemas.Lock()
 	defer s.schemas.Unlock()
-	key := resource.Ref("", "")
+	key := resource.RefTo("", "")
 	if custom, known := s.schemas.read[key]; known {
 		return custom, nil
 	}
@@ -50,7 +50,7 @@ func (s *schemas) forget() {
 }
 
 func (s *Store) readSchema(ctx context.Context, resource object.Resource) (schema.CRDSchema, error) {
-	crd, err := s.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), "", resource.CRDName())
+	crd, err := s.Get(ctx, object.MustBuiltinResource("CustomResourceDefinition"), "", resource.CRDName())
 	if !apierrors.IsForbidden(err) {
 		return schema.FromCRD(crd, resource.APIVersion), err
 	}

@@ -31,8 +31,8 @@ const (
 	Preview
 	// PreviewReader is Preview for a task that only reads, such as k8s_info. Previewed objects are shown as ready.
 	PreviewReader
-	// WarningReader reads the real cluster, and calls Options.OnStaleRead if earlier previewed writes would have changed the
-	// result. It serves plain check mode, where kubernetes.core reads the real cluster too.
+	// WarningReader reads the real cluster, and calls Options.OnStaleRead if earlier previewed writes would have
+	// changed the result. It serves plain check mode, where kubernetes.core reads the real cluster too.
 	WarningReader
 )
 
@@ -40,7 +40,7 @@ const (
 type Options struct {
 	Mode Mode
 	// Memory holds the previewed writes of the run's earlier tasks. It may be nil.
-	Memory      *preview.Memory
+	Memory      *preview.PreviewedObjects
 	OnStaleRead func(object.Ref)
 	// OnAssumedObject is called for each object that a preview's read returns only because a controller is assumed to
 	// create it, such as a new Deployment's pod.
@@ -52,16 +52,16 @@ type Options struct {
 
 	// Journal receives an entry for each write. Cluster is the cluster's identity in those entries.
 	Journal *journal.Log
-	Cluster journal.Cluster
+	Cluster journal.ClusterIdentity
 	// FindsCascades makes each journal entry list the other objects that its write deletes. That requires listing every
 	// kind. It is always on when Guard is set.
 	FindsCascades bool
 	// ListedRBAC is set when a report must say whose rights change. It records which roles and bindings the run has
 	// already listed, so that each list is requested once.
-	ListedRBAC plan.State
+	ListedRBAC plan.KeyValueStore
 	// Unknown is set while a plan is being made. It marks the fields whose values are only known when the plan is
 	// applied.
-	Unknown *plan.UnknownTracker
+	Unknown *plan.UnknownValueTracker
 
 	// Guard refuses writes that are not in the approved plan. Names supplies the names that the plan chose for objects
 	// with generateName.
@@ -94,19 +94,19 @@ func Open(config *credentials.Config, secrets *secret.Set, warn func(string)) (*
 	if err != nil {
 		return nil, err
 	}
-	return connection.Open(Options{}), nil
+	return connection.NewStore(Options{}), nil
 }
 
-// Open builds a Store on this connection. From the bottom, its layers are the real cluster, the wait for deletions
+// NewStore builds a Store on this connection. From the bottom, its layers are the real cluster, the wait for deletions
 // under a plan, and the preview. [Store.Write] adds the cascade search, the guard and the journal.
-func (c *Connection) Open(options Options) *Store {
+func (c *Connection) NewStore(options Options) *Store {
 	bottom := live{Client: c.client, pollingSchema: &sync.Mutex{}}
 	if options.ReadOnly {
 		c, bottom = c.readOnly(options.Quiet)
 	}
 	s := &Store{Connection: c, Options: options, top: bottom}
 	if s.Journal != nil {
-		s.server = c.Server()
+		s.server = c.ServerForReport()
 		s.server.UID = s.Cluster.UID
 		s.Journal.AddServer(s.server)
 	}
@@ -136,9 +136,9 @@ func (c *Connection) previewOptions(quiet bool) preview.Options {
 	return options
 }
 
-// Preflight returns a silent preview on top of this Store, without a guard or a journal. It is used just before the
+// PreflightStore returns a silent preview on top of this Store, without a guard or a journal. It is used just before the
 // real writes, so unlike other previews it does not assume that an earlier step will create a missing namespace or CRD.
-func (s *Store) Preflight() *Store {
+func (s *Store) PreflightStore() *Store {
 	settings := s.previewOptions(true)
 	settings.Strict = true
 	layer := preview.New(s.top, settings)
@@ -150,34 +150,35 @@ func (s *Store) Preflight() *Store {
 // there is nothing to wait for. If ref has no name, it asks about any object of the kind.
 func (s *Store) IsSimulated(ref object.Ref) bool { return s.top.IsSimulated(ref) }
 
-// PreviewAffects reports whether previewed writes change the result of listing a resource in a namespace.
-func (s *Store) PreviewAffects(resource object.Resource, namespace string) bool {
-	return s.preview != nil && s.preview.Affects(resource, namespace)
+// PreviewAffectsList reports whether previewed writes change the result of listing a resource in a namespace.
+func (s *Store) PreviewAffectsList(resource object.Resource, namespace string) bool {
+	return s.preview != nil && s.preview.AffectsList(resource, namespace)
 }
 
 // HasPreviewedWrites reports whether any write has been previewed, so that reads may differ from the real cluster.
 func (s *Store) HasPreviewedWrites() bool { return s.preview != nil && s.preview.HasWrites() }
 
-// PreviewedGroups returns the API groups in which a preview has written or deleted a CRD.
-func (s *Store) PreviewedGroups() []string {
+// GroupsOfPreviewedCRDs returns the API groups in which a preview has written or deleted a CRD.
+func (s *Store) GroupsOfPreviewedCRDs() []string {
 	if s.preview == nil {
 		return nil
 	}
-	return s.preview.DefinedGroups()
+	return s.preview.GroupsOfPreviewedCRDs()
 }
 
 // IsPreview reports whether writes are only previewed. No controller acts on them, so nothing should wait for them.
 func (s *Store) IsPreview() bool { return s.preview != nil }
 
-// IsLive reports whether writes reach the cluster. It is for side effects that do not go through the Store, such as
-// Helm's SQL storage.
-func (s *Store) IsLive() bool { return s.preview == nil && !s.ReadOnly }
+// WritesReachCluster reports whether writes reach the cluster. It is for side effects that do not go through the Store,
+// such as Helm's SQL storage.
+func (s *Store) WritesReachCluster() bool { return s.preview == nil && !s.ReadOnly }
 
-// StreamConfig returns the client config for an exec stream to a container; see [cluster.Client.StreamConfig].
-func (s *Store) StreamConfig(ctx context.Context) (*rest.Config, error) {
-	return s.client.StreamConfig(ctx)
+// ConfigForExecStream returns the client config for an exec stream to a container; see
+// [cluster.Client.ConfigForExecStream].
+func (s *Store) ConfigForExecStream(ctx context.Context) (*rest.Config, error) {
+	return s.client.ConfigForExecStream(ctx)
 }
 
-// MayReadStale reports whether reads may be answered from a proxy's cache, in which case only a write proves an
+// ReadsMayBeCached reports whether reads may be answered from a proxy's cache, in which case only a write proves an
 // object's current state.
-func (s *Store) MayReadStale() bool { return s.client.MayReadStale() }
+func (s *Store) ReadsMayBeCached() bool { return s.client.ReadsMayBeCached() }

@@ -15,8 +15,8 @@ import (
 
 // Write carries out a Mutation and returns its journal entry. In order, it finds what else the write deletes, checks
 // the write against the approved plan, appends the entry, sends the write, and completes the entry. It retries
-// transient faults. If it cannot find out whether the write was applied, the error is a [*mutation.UnknownOutcomeError]. If the
-// plan does not allow the write, the error is a [*plan.RefusalError].
+// transient faults. If it cannot find out whether the write was applied, the error is a
+// [*mutation.UnknownOutcomeError]. If the plan does not allow the write, the error is a [*plan.RefusalError].
 func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry, err error) {
 	s.collectSecrets(m)
 	e = journal.NewEntry(m)
@@ -24,7 +24,7 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 	if s.preview != nil && s.preview.IsSimulated(m.Ref) {
 		e.BeforeIsSimulated = true
 		if !e.IsBookkeeping {
-			e.Stored = s.preview.Stored(m.Ref)
+			e.Stored = s.preview.RealVersionOf(m.Ref)
 		}
 	}
 	if s.FindsCascades || s.Guard != nil {
@@ -51,18 +51,18 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 		return e, errors.Join(err, s.completeInGuard(e))
 	}
 	outcome, err := s.send(ctx, m)
-	if e.Complete(m, outcome, err); s.ReadOnly && e.MayHaveHappened() && e.ChangesObject() {
+	if e.RecordResult(m, outcome, err); s.ReadOnly && e.MayHaveHappened() && e.ChangesObject() {
 		e.PredictionReason = cmp.Or(e.PredictionReason, readonly.PredictionReason)
 	}
-	s.Unknown.Annotate(&e)
-	s.Journal.Complete(e)
+	s.Unknown.MarkUnknownFields(&e)
+	s.Journal.UpdateEntry(e)
 	if unsaved := s.completeInGuard(e); unsaved != nil {
-		s.Journal.Fail(unsaved)
+		s.Journal.RecordSaveError(unsaved)
 	}
 	return e, err
 }
 
-func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	outcome, err := s.top.Write(ctx, m)
 	switch m.Ref.GroupKind() {
 	case object.CRD:
@@ -77,7 +77,7 @@ func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 }
 
 // DryRun returns what a write would do, as a dry run. It changes nothing and adds no journal entry.
-func (s *Store) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (s *Store) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	s.collectSecrets(m)
 	outcome, err := s.top.DryRun(ctx, m)
 	return outcome, s.withReadOnlyHint(err)
@@ -88,9 +88,9 @@ func (s *Store) collectSecrets(m mutation.Mutation) {
 	s.Secrets.AddFromObjects(m.Live, m.Target, body)
 }
 
-// RecordSummary adds a journal entry that describes a change made through writes that the report does not show. For
+// RecordReleaseSummary adds a journal entry that describes a change made through writes that the report does not show. For
 // example, a Helm upgrade is shown as one change to the release instead of as writes to its Secrets.
-func (s *Store) RecordSummary(change mutation.Change) error {
+func (s *Store) RecordReleaseSummary(change mutation.Change) error {
 	return s.Journal.Append(&journal.Entry{
 		IsReleaseSummary: true, Cluster: s.Cluster, Server: s.server,
 		Ref: change.Ref, Action: change.Action, IsDeletion: change.After == nil, Before: change.Before,
@@ -101,6 +101,6 @@ func (s *Store) RecordSummary(change mutation.Change) error {
 
 // Dependants returns every object that owner owns, directly or indirectly, for a caller that is deciding whether to
 // delete owner.
-func (s *Store) Dependants(ctx context.Context, owner object.Object) *mutation.Cascade {
+func (s *Store) Dependants(ctx context.Context, owner object.Object) *mutation.CascadedDeletions {
 	return s.cascades.Dependants(ctx, owner)
 }

@@ -64,7 +64,7 @@ func TestTheJournalNamesWhatElseAWriteDeletes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, log := newFixture(t, c.given...), &journal.Log{}
-			f.mustRun(f.Client.Open(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), c.tasks...)
+			f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), c.tasks...)
 			var names []string
 			for _, entry := range log.Entries() {
 				for _, lost := range entry.Cascade.NonEphemeral() {
@@ -79,7 +79,7 @@ func TestTheJournalNamesWhatElseAWriteDeletes(t *testing.T) {
 func TestTheJournalNamesTheKindsThatCouldNotBeSearched(t *testing.T) {
 	f, log := newFixture(t, configMap("a", "")), &journal.Log{}
 	user := f.as(`[{apiGroups: [""], resources: [configmaps], verbs: ["*"]}]`)
-	f.mustRun(user.Open(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), remove(configMap("a", "")))
+	f.mustRun(user.NewStore(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), remove(configMap("a", "")))
 	Contains(t, log.Entries()[0].Cascade.UnlistedKinds, `{"kind":"PersistentVolumeClaim","forbidden":true}`)
 }
 
@@ -109,8 +109,8 @@ func TestAWriteUnderAPlan(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, previewed, state := newFixture(t, a("old")), &journal.Log{}, &plan.MemoryState{}
-			f.mustRun(f.Client.Open(store.Options{Mode: store.Preview, Journal: previewed, FindsCascades: true}), c.planned...)
+			f, previewed, state := newFixture(t, a("old")), &journal.Log{}, &plan.InMemoryStore{}
+			f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, Journal: previewed, FindsCascades: true}), c.planned...)
 			Must(t, plan.New(journal.FromEntries(previewed.Entries())).StoreIn(state))
 			if c.meanwhile != "" {
 				f.mustRun(f.Client, patch(c.meanwhile))
@@ -122,7 +122,8 @@ func TestAWriteUnderAPlan(t *testing.T) {
 				}
 				return failures
 			}
-			s := f.Client.Open(store.Options{Journal: &journal.Log{}, Guard: plan.NewGuard(state, journal.Cluster{}, plan.Caller{})})
+			s := f.Client.NewStore(store.Options{Journal: &journal.Log{},
+				Guard: plan.NewGuard(state, journal.ClusterIdentity{}, plan.GuardedTask{})})
 			Equal(t, "the check beforehand refuses it", s.CheckAgainstPlan(work) != nil, c.isRefused)
 			Equal(t, "the value after that check", f.Get(t, "ConfigMap", f.ns, "a").Get("data", "k"), "old")
 			_, isRefused := errors.AsType[*plan.RefusalError](work(s))
@@ -134,40 +135,40 @@ func TestAWriteUnderAPlan(t *testing.T) {
 
 func TestAWriteIsMadeOnceDespiteAFault(t *testing.T) {
 	t.Parallel()
-	for name, fault := range Faults {
+	for name, fault := range TransientFaults {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, configMap("old", ""))
 			for _, task := range []step{
 				patch(configMap("new", "")), patch(configMap("new", "data: {k: x}")), remove(configMap("old", "")),
 			} {
-				intercept, struck := FaultAt(0, IsWrite, fault)
+				intercept, struck := FaultAtNthRequest(0, IsWrite, fault)
 				log := &journal.Log{}
-				f.mustRun(Connect(t, f.Proxy(t, intercept).Kubeconfig).Open(store.Options{Journal: log}), task)
+				f.mustRun(Connect(t, f.StartProxy(t, intercept).Kubeconfig).NewStore(store.Options{Journal: log}), task)
 				Equal(t, "struck, and recorded once",
 					[]any{struck(), len(log.Entries()), log.Entries()[0].Outcome}, []any{true, 1, journal.Written})
 			}
-			Equal(t, "objects", f.Names(t, "ConfigMap", f.ns), []string{"new"})
+			Equal(t, "objects", f.ObjectNames(t, "ConfigMap", f.ns), []string{"new"})
 		})
 	}
 }
 
 func TestAWriteThatCannotBeReadBackIsInDoubt(t *testing.T) {
 	f := newFixture(t)
-	s := Connect(t, f.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s := Connect(t, f.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodGet || f.Get(t, "ConfigMap", f.ns, "a") != nil {
-			Refuse(w, http.StatusForbidden, "Forbidden")
+			RespondWithStatus(w, http.StatusForbidden, "Forbidden")
 		} else {
-			Faults["lost answer"](w, r, next)
+			TransientFaults["lost answer"](w, r, next)
 		}
 	}).Kubeconfig)
 	body := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: %s}}", f.ns)
-	entry, err := s.Write(t.Context(), mutation.NewCreate(object.MustBuiltin("ConfigMap"), body, mutation.Options{}))
+	entry, err := s.Write(t.Context(), mutation.NewCreate(object.MustBuiltinResource("ConfigMap"), body, mutation.Options{}))
 	Equal(t, "in doubt", []any{mutation.IsUnknownOutcome(err), entry.Outcome}, []any{true, journal.InDoubt})
 }
 
 func TestSecretsThatPassThroughAStoreAreRegisteredForMasking(t *testing.T) {
 	f := newFixture(t, "{kind: Secret, metadata: {name: live}, stringData: {k: correct-horse}}")
-	secrets := object.MustBuiltin("Secret")
+	secrets := object.MustBuiltinResource("Secret")
 	body := YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: new, namespace: %s}, stringData: {k: correct-horse}}", f.ns)
 	query := cluster.Query{Namespace: f.ns}
 	for name, c := range map[string]struct {
@@ -186,7 +187,7 @@ func TestSecretsThatPassThroughAStoreAreRegisteredForMasking(t *testing.T) {
 		redactor := &redact.Redactor{}
 		connection, err := store.Connect(f.Client.Config(), &redactor.Secrets, func(string) {})
 		Must(t, err)
-		c.use(connection.Open(store.Options{MasksAllSecrets: c.masksAll}))
+		c.use(connection.NewStore(store.Options{MasksAllSecrets: c.masksAll}))
 		Equal(t, name, redactor.MaskMessage("correct-horse") != "correct-horse", c.want)
 	}
 }
@@ -202,22 +203,22 @@ func TestRolesAreListedOnceForARun(t *testing.T) {
 		"a forbidden list is repeated, for another task's user": {http.StatusForbidden, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, listed := newFixture(t), &plan.MemoryState{}
+			f, listed := newFixture(t), &plan.InMemoryStore{}
 			isList := func(request string) bool {
 				return regexp.MustCompile(`^GET \S*role(binding)?s(\?|$)`).MatchString(request)
 			}
-			proxy := f.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			proxy := f.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if c.code != 0 && isList(r.Method+" "+r.URL.RequestURI()) {
-					Refuse(w, c.code, strings.ReplaceAll(http.StatusText(c.code), " ", ""))
+					RespondWithStatus(w, c.code, strings.ReplaceAll(http.StatusText(c.code), " ", ""))
 				} else {
 					next.ServeHTTP(w, r)
 				}
 			})
 			var lists []bool
 			for _, role := range []string{"first", "second"} {
-				s := Connect(t, proxy.Kubeconfig).Open(store.Options{Journal: &journal.Log{}, ListedRBAC: listed})
+				s := Connect(t, proxy.Kubeconfig).NewStore(store.Options{Journal: &journal.Log{}, ListedRBAC: listed})
 				f.mustRun(s, patch(`{kind: Role, metadata: {name: `+role+`}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}`))
-				lists = append(lists, slices.ContainsFunc(proxy.Take(), isList))
+				lists = append(lists, slices.ContainsFunc(proxy.TakeRequests(), isList))
 			}
 			Equal(t, "each task lists", lists, []bool{true, c.asksAgain})
 		})

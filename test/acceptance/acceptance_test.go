@@ -32,9 +32,9 @@ func runAll(t *testing.T, tools, pattern string) {
 			t.Parallel()
 			c := testenv.SharedCluster(t, tools)
 			if strings.HasPrefix(name, "wait_") || strings.HasPrefix(name, "drain_") || strings.HasPrefix(name, "2-") {
-				c.NeedControllers(t)
+				c.SkipWithoutControllers(t)
 			}
-			testenv.Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Playbook(t, playbook, "--diff")
+			testenv.Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.RunPlaybook(t, playbook, "--diff")
 		})
 	}
 }

@@ -26,9 +26,9 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestScripts(t *testing.T) {
 	c := testenv.SharedCluster(t, testenv.Newest)
-	c.NeedControllers(t)
-	path := strings.Join([]string{filepath.Dir(testenv.Hawser(t)),
-		filepath.Dir(testenv.Tool(t, testenv.Newest, "kubectl")), "/usr/bin", "/bin"}, ":")
+	c.SkipWithoutControllers(t)
+	path := strings.Join([]string{filepath.Dir(testenv.HawserBinary(t)),
+		filepath.Dir(testenv.PinnedToolPath(t, testenv.Newest, "kubectl")), "/usr/bin", "/bin"}, ":")
 	other := testenv.SharedCluster(t, testenv.Oldest)
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
@@ -39,7 +39,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("NS", namespace)
 			env.Setenv("KUBECONFIG", c.KubeconfigFor(t, "", "", namespace))
 			env.Setenv("OTHER_CLUSTER", other.Kubeconfig)
-			env.Setenv("HELM", testenv.Tool(t, testenv.Incumbent, "helm"))
+			env.Setenv("HELM", testenv.PinnedToolPath(t, testenv.Incumbent, "helm"))
 			env.Setenv("PATH", path)
 			env.Setenv("HOME", env.WorkDir)
 			return nil

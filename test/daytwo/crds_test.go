@@ -40,7 +40,7 @@ func TestCRDsThatHelmDoesNotUpgrade(t *testing.T) {
 	Equal(t, "warnings with skip_crds, and versions",
 		[]any{l.expect("ok", "helm", "values: {colour: green}, skip_crds: true")["warnings"], versions()}, []any{nil, 1})
 	WriteFile(t, l.chart, "templates/gadget.yaml", "{apiVersion: "+l.ns+".example.com/v2, kind: Gadget, metadata: {name: g} }")
-	upgraded := l.expect("changed", "helm", "upgrade_crds: true").Objects("diff")
+	upgraded := l.expect("changed", "helm", "upgrade_crds: true").MapsAt("diff")
 	Contains(t, upgraded[0], name, "name: v2")
 	l.expect("ok", "helm", "upgrade_crds: true")
 

@@ -28,11 +28,11 @@ func TestDriftCanWarnFailOrBeIgnored(t *testing.T) {
 
 			ansible := Ansible{Tools: Newest, Kubeconfig: l.Kubeconfig}
 			for _, form := range []string{"text", "markdown", "json", "html"} {
-				shown, err := ansible.Hawser(t, "helm", "diff", "app", l.chart, "-n", l.ns, "-o", form).Output()
+				shown, err := ansible.HawserCommand(t, "helm", "diff", "app", l.chart, "-n", l.ns, "-o", form).Output()
 				Must(t, err)
 				Contains(t, string(shown), "data.colour", "kubectl-patch")
 			}
-			shown, err := ansible.Hawser(t, "helm", "diff", "app", l.chart, "-n", l.ns,
+			shown, err := ansible.HawserCommand(t, "helm", "diff", "app", l.chart, "-n", l.ns,
 				"--drift=fail", "--drift-ignore=ConfigMap/app=data.colour").Output()
 			Contains(t, err, "exit status 2")
 			Contains(t, string(shown), "/app was edited (data.size)")

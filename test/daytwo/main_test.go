@@ -17,7 +17,7 @@ type lab struct {
 	Cluster
 	*testing.T
 	ns, chart string
-	engine    Engine
+	engine    ModuleRunner
 }
 
 const templates = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {colour: "{{ .Values.colour }}", size: small} }
@@ -33,7 +33,7 @@ const templates = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data
 func newLab(t *testing.T) *lab {
 	t.Parallel()
 	l := &lab{Cluster: SharedCluster(t, Newest), T: t, chart: t.TempDir()}
-	l.ns, l.engine = l.Namespace(t), Engine{Kubeconfig: l.Kubeconfig, Diff: true}
+	l.ns, l.engine = l.NewNamespace(t), ModuleRunner{Kubeconfig: l.Kubeconfig, Diff: true}
 	WriteFile(t, l.chart, "Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, appVersion: '7'}")
 	WriteFile(t, l.chart, "values.yaml", "{colour: red, replicas: 0}")
 	WriteFile(t, l.chart, "templates/all.yaml", templates)
@@ -50,7 +50,7 @@ func (l *lab) try(module, args string, values ...any) object.Object {
 	if module == "helm" {
 		own += "chart_ref: " + l.chart + ", "
 	}
-	return engine.Try(l, module, "{namespace: "+l.ns+", "+own+fmt.Sprintf(args, values...)+"}")
+	return engine.RunAllowingFailure(l, module, "{namespace: "+l.ns+", "+own+fmt.Sprintf(args, values...)+"}")
 }
 
 // expect runs a module and checks its outcome, which is "ok", "changed" or "failed". It also checks that check mode
@@ -75,7 +75,7 @@ func (l *lab) expect(outcome, module, args string, values ...any) object.Object 
 func (l *lab) colour() string { return l.Get(l, "ConfigMap", l.ns, "app").String("data", "colour") }
 
 func (l *lab) statuses() (all []string) {
-	for _, row := range l.try("helm_info", "history: true").Objects("history") {
+	for _, row := range l.try("helm_info", "history: true").MapsAt("history") {
 		all = append(all, row.String("status"))
 	}
 	return all

@@ -12,7 +12,7 @@ import (
 func TestWaitingForAField(t *testing.T) {
 	l := newLab(t)
 	Contains(t, l.expect("failed", "k8s", "kind: ConfigMap, name: a, wait_for: {path: '.data[k'}")["msg"], "wait_for", "not a JSONPath")
-	Equal(t, "written", l.Names(t, "ConfigMap", l.ns), []string{})
+	Equal(t, "written", l.ObjectNames(t, "ConfigMap", l.ns), []string{})
 	Contains(t, l.try("k8s_info", "kind: ConfigMap, name: a, wait_timeout: 0, wait_for: {path: .data.k}")["msg"], "wait_for was not met")
 	Contains(t, l.try("k8s", "kind: ConfigMap, name: a, definition: {data: {k: early}}, "+
 		"wait_timeout: 0, wait_for: {path: .data.k, value: late}")["msg"], `is "early"`)
@@ -21,7 +21,7 @@ func TestWaitingForAField(t *testing.T) {
 	Contains(t, late["msg"], "{.data.k} is ***")
 	Lacks(t, late, "aHVzaA", "b3RoZXI")
 
-	l.engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Query().Has("watch") {
 			l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: a}, data: {k: late}}")
 		}
@@ -120,17 +120,17 @@ func TestAnOverlayThatUsesAFileAboveIt(t *testing.T) {
 	ansible := Ansible{Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: t.TempDir()}
 	WriteFile(t, ansible.Dir, "shared.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}}")
 	overlay := filepath.Dir(WriteFile(t, ansible.Dir, "overlay/kustomization.yaml", "resources: [../shared.yaml]"))
-	results, _ := ansible.Tasks(t, `- debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%s') }}"}
+	results, _ := ansible.RunTasks(t, `- debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%s') }}"}
 - debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%[1]s', load_restrictor='LoadRestrictionsNone') }}"}
 - debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%[1]s', load_restrictor='LoadRestrictionsNone', binary_path='%s') }}"}`,
-		overlay, Tool(t, Peers, "kustomize"))
+		overlay, PinnedToolPath(t, Peers, "kustomize"))
 	for i, phrase := range []string{"is not in or below", "name: shared", "name: shared"} {
 		Contains(t, results[i]["msg"], phrase)
 	}
 	for restrictor, phrase := range map[string]string{
 		"LoadRestrictionsRootOnly": "is not in or below", "LoadRestrictionsNone": "1 to create", "none": "it must be",
 	} {
-		printed, _ := ansible.Hawser(t, "diff", "-n", l.ns, "-k", overlay, "--load-restrictor", restrictor).CombinedOutput()
+		printed, _ := ansible.HawserCommand(t, "diff", "-n", l.ns, "-k", overlay, "--load-restrictor", restrictor).CombinedOutput()
 		Contains(t, string(printed), phrase)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// nodePortServices returns twelve Services, of which the first three have consecutive node ports that start at base. When base
-// falls by one, s1 needs the port that s0 gives up, and s2 needs the port of s1.
+// nodePortServices returns twelve Services, of which the first three have consecutive node ports that start at base.
+// When base falls by one, s1 needs the port that s0 gives up, and s2 needs the port of s1.
 func nodePortServices(base int) string {
 	var text strings.Builder
 	for i := range 12 {
@@ -26,9 +26,9 @@ func nodePortServices(base int) string {
 	return text.String()
 }
 
-// delayFirstUpdate delays the update of the Service s0 until the server has answered the update of s1, in a dry run and in a
-// real run.
-func delayFirstUpdate() Intercept {
+// delayFirstUpdate delays the update of the Service s0 until the server has answered the update of s1, in a dry run and
+// in a real run.
+func delayFirstUpdate() ProxyHandler {
 	answered := map[bool]chan struct{}{false: make(chan struct{}), true: make(chan struct{})}
 	once := map[bool]*sync.Once{false: {}, true: {}}
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -60,7 +60,7 @@ func TestAServiceCanTakeTheNodePortThatAnotherReleases(t *testing.T) {
 			l, base := newLab(t), 30001+10*i // The server hands out the lowest ports last.
 			ansible := Ansible{Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: t.TempDir()}
 			hawser := func(args ...string) string {
-				printed, _ := ansible.Hawser(t, args...).CombinedOutput()
+				printed, _ := ansible.HawserCommand(t, args...).CombinedOutput()
 				return string(printed)
 			}
 			file := WriteFile(t, l.chart, "templates/all.yaml", nodePortServices(base))
@@ -78,12 +78,12 @@ func TestAServiceCanTakeTheNodePortThatAnotherReleases(t *testing.T) {
 			}
 
 			WriteFile(t, l.chart, "templates/all.yaml", nodePortServices(base-1))
-			ansible.Kubeconfig = l.Proxy(t, delayFirstUpdate()).Kubeconfig
+			ansible.Kubeconfig = l.StartProxy(t, delayFirstUpdate()).Kubeconfig
 			Contains(t, hawser(diff...), " to update.")
 			Lacks(t, hawser(apply...), "already allocated", "new plan")
 			for i := range 3 {
 				Equal(t, "node port",
-					l.Get(t, "Service", l.ns, fmt.Sprint("s", i)).Objects("spec", "ports")[0]["nodePort"], int64(base-1+i))
+					l.Get(t, "Service", l.ns, fmt.Sprint("s", i)).MapsAt("spec", "ports")[0]["nodePort"], int64(base-1+i))
 			}
 		})
 	}

@@ -28,7 +28,7 @@ func TestRollingBackToARevision(t *testing.T) {
 	l.expect("ok", "helm_rollback", "revision: 1")
 	l.expect("ok", "helm", "")
 
-	helm := exec.Command(Tool(t, Incumbent, "helm"), "history", "app", "-n", l.ns, "-o", "json", "--kubeconfig", l.Kubeconfig)
+	helm := exec.Command(PinnedToolPath(t, Incumbent, "helm"), "history", "app", "-n", l.ns, "-o", "json", "--kubeconfig", l.Kubeconfig)
 	helm.Env = []string{"HOME=" + t.TempDir()}
 	theirs, err := helm.Output()
 	Must(t, err)
@@ -54,7 +54,7 @@ func TestARollbackDeletesWhatAFailedOneLeft(t *testing.T) {
 	l.try("helm", "values: {colour: green}")
 	l.try("helm", "")
 	direct := l.engine.Kubeconfig
-	l.engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, "/only-red") {
 			http.Error(w, "refused", http.StatusForbidden)
 			return
@@ -86,7 +86,7 @@ func TestGettingPastAPendingRevision(t *testing.T) {
 		t.Run(module, func(t *testing.T) {
 			l := newLab(t)
 			l.try("helm", "")
-			engine := Engine{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}
+			engine := ModuleRunner{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}
 			killed := engine.Command(t, "helm",
 				"{name: app, namespace: %s, chart_ref: %s, wait: true, values: {colour: blue, replicas: 1}}", l.ns, l.chart)
 			Must(t, killed.Start())
@@ -134,7 +134,7 @@ func TestAPlanPreviewsAndGuardsTheseTasks(t *testing.T) {
         definition: {status: {loadBalancer: {ingress: [{ip: "{{ '127.0.0.1' if ansible_check_mode else address }}"}]}}}}
 `)
 	hawser := func(args ...string) string {
-		printed, _ := ansible.Hawser(t, slices.Concat([]string{"playbook"}, args, ansible.Args)...).CombinedOutput()
+		printed, _ := ansible.HawserCommand(t, slices.Concat([]string{"playbook"}, args, ansible.Args)...).CombinedOutput()
 		return string(printed)
 	}
 	Contains(t, hawser("diff", "site.yml", "--out", "site.plan", "--"),

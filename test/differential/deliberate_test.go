@@ -10,19 +10,19 @@ import (
 func TestWaitsThatLastLongerThanInKubernetesCore(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
-	c.NeedControllers(t)
+	c.SkipWithoutControllers(t)
 	const (
 		template = `template: {metadata: {labels: {a: %[2]s}, finalizers: [example.com/hold]}, ` +
 			`spec: {containers: [{name: a, image: "lab.test/a:1"}]}}`
 		pods = `selector: {matchLabels: {a: %[2]s}}, ` + template
 	)
 	for _, tools := range []string{Incumbent, Newest} {
-		ns := c.Namespace(t)
+		ns := c.NewNamespace(t)
 		for _, name := range []string{"one", "two"} {
 			c.Apply(t, ns, `{kind: Deployment, metadata: {namespace: %[1]s, name: %[2]s}, spec: {`+pods+`}}`, ns, name)
 		}
-		Eventually(t, "two pods exist", func() bool { return len(c.Names(t, "Pod", ns)) == 2 })
-		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Tasks(t, `
+		Eventually(t, "two pods exist", func() bool { return len(c.ObjectNames(t, "Pod", ns)) == 2 })
+		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.RunTasks(t, `
 - k8s: {kind: ReplicaSet, namespace: %[1]s, name: a, wait: true, wait_timeout: 1, definition: {spec: {`+pods+`}}}
 - k8s: {kind: StatefulSet, namespace: %[1]s, name: a, wait: true, wait_timeout: 4, wait_sleep: 1,
     definition: {spec: {updateStrategy: {type: OnDelete}, `+pods+`}}}
@@ -39,9 +39,9 @@ func TestWaitsThatLastLongerThanInKubernetesCore(t *testing.T) {
 func TestDiffOfSeveralUnchangedObjects(t *testing.T) {
 	const write = `
 - k8s: {namespace: "{{ ns }}", definition: [{kind: Secret, metadata: {name: a}}, {kind: Secret, metadata: {name: b}}]}`
-	compare(t, Scenario{
+	compare(t, DifferentialScenario{
 		Tasks:   write + write + "\n  diff: true",
-		Allowed: []Difference{{Path: `r1.diff`, Documented: "With no change it is `[]`"}},
+		Allowed: []ExpectedDifference{{Path: `r1.diff`, Documented: "With no change it is `[]`"}},
 	})
 }
 
@@ -49,7 +49,7 @@ func TestExecActsAsTheImpersonatedUser(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
 	for tools, want := range map[string]string{Incumbent: "Handshake status 404", Newest: `User "nobody" cannot get resource "pods/exec"`} {
-		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Tasks(t, `
+		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.RunTasks(t, `
 - k8s_exec: {pod: none, container: a, namespace: default, command: "true", impersonate_user: nobody}`)
 		Contains(t, results[0]["msg"], want)
 	}

@@ -10,7 +10,7 @@ const idleWorkload = `{metadata: {labels: {tier: web}}, spec: {selector: {matchL
 	`template: {metadata: {labels: {a: b}}, spec: {nodeSelector: {no-such: node}, containers: [{name: a, image: "lab.test/a:1"}]}}}}`
 
 func TestJSONPatch(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Kinds: []string{"ConfigMap"},
 		Tasks: `
 - k8s: {kind: ConfigMap, name: c, namespace: "{{ ns }}", definition: {data: {a: "1"}}}
@@ -23,12 +23,12 @@ func TestJSONPatch(t *testing.T) {
 - k8s_json_patch: {kind: ConfigMap, name: c, namespace: "{{ ns }}", patch: [{op: test, path: /data/c, value: other}]}
 - k8s_json_patch: {kind: ConfigMap, name: none, namespace: "{{ ns }}", patch: []}
 `,
-		Allowed: []testenv.Difference{{Path: `r[45].msg`, Documented: "Error messages are sentences"}},
+		Allowed: []testenv.ExpectedDifference{{Path: `r[45].msg`, Documented: "Error messages are sentences"}},
 	})
 }
 
 func TestScale(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Tasks: `
 - k8s: {kind: ReplicaSet, name: a, namespace: "{{ ns }}", definition: ` + idleWorkload + `}
 - k8s: {kind: ReplicaSet, name: b, namespace: "{{ ns }}", definition: ` + idleWorkload + `}
@@ -52,7 +52,7 @@ func TestScale(t *testing.T) {
 }
 
 func TestRollback(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Tasks: `
 - k8s: {kind: Deployment, name: w, namespace: "{{ ns }}",
     definition: "{{ workload | combine({'spec': {'replicas': 0}}, recursive=true) }}", wait: true, wait_sleep: 1}
@@ -73,7 +73,7 @@ func TestRollback(t *testing.T) {
 }
 
 func TestService(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Kinds: []string{"Service"},
 		Tasks: `
 - k8s_service: {name: s, namespace: "{{ ns }}", ports: [{port: 80}], selector: {a: b}}
@@ -93,7 +93,7 @@ func TestService(t *testing.T) {
 }
 
 func TestNodes(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Kinds: []string{"Pod"},
 		Tasks: `
 - k8s: {definition: [{kind: Node, metadata: {name: "{{ ns }}"}}, {kind: ServiceAccount, metadata: {name: runner, namespace: "{{ ns }}"}}]}
@@ -118,6 +118,6 @@ func TestNodes(t *testing.T) {
 		Volatile: `.*\.(creation_timestamp|resource_version)`,
 		// Each side also has a null for every field that its version of the Node type knows.
 		Unsettled: `r[1-5].result.(metadata.(annotations|managed_fields).*|status.*|spec.pod_preemption_policy)`,
-		Allowed:   []testenv.Difference{{Path: `r12.(changed|msg|result|skipped)`, Documented: "`k8s_drain` in check mode"}},
+		Allowed:   []testenv.ExpectedDifference{{Path: `r12.(changed|msg|result|skipped)`, Documented: "`k8s_drain` in check mode"}},
 	})
 }

@@ -52,11 +52,11 @@ func TestHandingOver(t *testing.T) {
 			t.Parallel()
 			c, dir := testenv.SharedCluster(t, testenv.Newest), t.TempDir()
 			testenv.WriteFile(t, dir, "all.j2", handedOver)
-			args := []string{"--diff", "-e", "ns=" + c.Namespace(t)}
+			args := []string{"--diff", "-e", "ns=" + c.NewNamespace(t)}
 			for turn, tools := range turns {
-				results, _ := testenv.Ansible{Tools: tools, Kubeconfig: c.Kubeconfig, Dir: dir, Args: args}.Tasks(t, tasks)
+				results, _ := testenv.Ansible{Tools: tools, Kubeconfig: c.Kubeconfig, Dir: dir, Args: args}.RunTasks(t, tasks)
 				for i, result := range results {
-					for _, one := range result.Objects("result", "results") {
+					for _, one := range result.MapsAt("result", "results") {
 						if one.Bool("changed") != (turn == 0) {
 							t.Errorf("turn %d (%s), task %d, %s: changed is %v: %s", turn, tools, i,
 								one.String("result", "kind"), one["changed"], testenv.JSON(one["diff"]))

@@ -26,13 +26,13 @@ var helmFiles = map[string]string{
 }
 
 var (
-	helmCommand = testenv.Difference{Path: `r\d+\.command`, Documented: "`command` is the equivalent"}
+	helmCommand = testenv.ExpectedDifference{Path: `r\d+\.command`, Documented: "`command` is the equivalent"}
 	helmMessage = "`msg` is the error itself"
 )
 
 func TestHelmReleases(t *testing.T) {
 	const release = `name: app, namespace: "{{ ns }}", chart_ref: "{{ playbook_dir }}/src"`
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Files: helmFiles,
 		Kinds: []string{"ConfigMap"},
 		Tasks: strings.ReplaceAll(`
@@ -63,7 +63,7 @@ func TestHelmReleases(t *testing.T) {
     r16.stdout_lines | reject('match', 'LAST DEPLOYED') }}"}
 `, "RELEASE", release),
 		Volatile: `.*\.updated|r(1|4|5|16)\.stdout(_lines\.2)?`,
-		Allowed:  []testenv.Difference{helmCommand, {Path: `r9\.msg`, Documented: helmMessage}},
+		Allowed:  []testenv.ExpectedDifference{helmCommand, {Path: `r9\.msg`, Documented: helmMessage}},
 	})
 }
 
@@ -73,7 +73,7 @@ func TestHelmWithoutACluster(t *testing.T) {
 		testenv.WriteFile(t, dir, name, content)
 	}
 	for _, args := range [][]string{{"package", "src"}, {"repo", "index", "."}} {
-		helm := exec.Command(testenv.Tool(t, testenv.Incumbent, "helm"), args...)
+		helm := exec.Command(testenv.PinnedToolPath(t, testenv.Incumbent, "helm"), args...)
 		helm.Dir, helm.Env = dir, []string{"HOME=" + dir}
 		testenv.Must(t, helm.Run())
 	}
@@ -81,7 +81,7 @@ func TestHelmWithoutACluster(t *testing.T) {
 	t.Cleanup(repository.Close)
 	oci := httptest.NewTLSServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	t.Cleanup(oci.Close)
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Files: helmFiles,
 		Env:   []string{"HELM_NAMESPACE=default"},
 		Tasks: strings.NewReplacer("URL", repository.URL, "HOST", oci.Listener.Addr().String()).Replace(`
@@ -107,7 +107,7 @@ func TestHelmWithoutACluster(t *testing.T) {
 - helm_registry_auth: {host: "HOST", state: absent}
 - helm_registry_auth: {host: "HOST", state: absent}
 `),
-		Allowed: []testenv.Difference{
+		Allowed: []testenv.ExpectedDifference{
 			helmCommand,
 			{Path: `r2\.msg`, Documented: helmMessage},
 			{Path: `r12\.stdout.*`, Documented: "Helm 4's words"},

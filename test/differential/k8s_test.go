@@ -10,7 +10,7 @@ const deployment = `{spec: {paused: true, selector: {matchLabels: {a: b}}, templ
 	`[{name: a, image: "lab.test/a:1", env: [{name: A, value: "1"}, {name: B, value: "2"}]}, {name: b, image: "lab.test/b:1"}]}}}}`
 
 func TestWriting(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Kinds: []string{"ConfigMap", "Secret", "Service"},
 		Files: map[string]string{
 			"files/two.yml": "kind: ConfigMap\nmetadata: {name: f1}\ndata: {a: '0644'}\n" +
@@ -49,12 +49,12 @@ func TestWriting(t *testing.T) {
 - k8s: {kind: Service, name: s, namespace: "{{ ns }}", definition: {spec: {ports: [{port: 3, name: c}, {port: 2, $patch: delete}]}}}
 `,
 		Volatile: `r16.result.metadata.name|live.ConfigMap.gen-.metadata.name`,
-		Allowed:  []testenv.Difference{{Path: `r[37].leftover_fields.*`, Documented: "`leftover_fields`"}},
+		Allowed:  []testenv.ExpectedDifference{{Path: `r[37].leftover_fields.*`, Documented: "`leftover_fields`"}},
 	})
 }
 
 func TestDiffOfOneObject(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Tasks: `
 - k8s: {kind: Deployment, name: d, namespace: "{{ ns }}", definition: ` + deployment + `, hidden_fields: [status, metadata]}
   diff: true
@@ -74,7 +74,7 @@ func TestDiffOfOneObject(t *testing.T) {
 - k8s: {kind: Deployment, name: d, namespace: "{{ ns }}", state: absent}
   diff: true
 `,
-		Allowed: []testenv.Difference{
+		Allowed: []testenv.ExpectedDifference{
 			{Path: `r[04].diff.*`, Documented: "a diff for creation and deletion"},
 			{Path: `r3.diff.(before|after).metadata.*`, Documented: "Diffs leave out server bookkeeping"},
 		},
@@ -82,7 +82,7 @@ func TestDiffOfOneObject(t *testing.T) {
 }
 
 func TestDeleting(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Kinds: []string{"ConfigMap", "Secret"},
 		Tasks: `
 - k8s:
@@ -112,7 +112,7 @@ func TestDeleting(t *testing.T) {
 }
 
 func TestFailing(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Kinds: []string{"ConfigMap"},
 		Tasks: `
 - k8s: {kind: ConfigMap, name: a, bogus: 1, state: gone}
@@ -140,7 +140,7 @@ func TestFailing(t *testing.T) {
       - "{{ r9.msg is match('Failed to retrieve requested object: ') }}"
       - "{{ r10.msg is match('.ConfigMap. .a.: Timed out waiting on resource') }}"
 `,
-		Allowed: []testenv.Difference{
+		Allowed: []testenv.ExpectedDifference{
 			{Path: `r(7|8|9|10|12).msg|r11.result.results.[01].error.msg`, Documented: "Error messages are sentences"},
 			{Path: `r(7|9|12).(status|error)|r11.result.results.0.error.status`, Documented: "the HTTP status as `error` and `status`"},
 			{Path: `r(7|8|9).result|r12.(changed|result.*)`, Documented: "A task that fails midway reports what it changed"},
@@ -150,7 +150,7 @@ func TestFailing(t *testing.T) {
 }
 
 func TestReading(t *testing.T) {
-	compare(t, testenv.Scenario{
+	compare(t, testenv.DifferentialScenario{
 		Files: map[string]string{
 			"base/kustomization.yaml": "namePrefix: p-\nresources: [o.yaml]\nconfigMapGenerator: [{name: g, literals: [a=b]}]\n",
 			"base/o.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: s}\n" +
@@ -178,7 +178,8 @@ func TestReading(t *testing.T) {
       version: "{{ lookup('kubernetes.core.k8s', cluster_info='version') }}"
       groups: "{{ lookup('kubernetes.core.k8s', cluster_info='api_groups') | reject('search', 'example') }}"
       name: "{{ {'kind': 'ConfigMap', 'metadata': {'name': 'x'}, 'data': {'é': '<'}} | kubernetes.core.k8s_config_resource_name }}"
-      built: "{{ lookup('kubernetes.core.kustomize', dir=playbook_dir ~ '/base', opt_dirs=['` + testenv.Root() + `/.tools/peers/bin']) }}"
+      built: "{{ lookup('kubernetes.core.kustomize', dir=playbook_dir ~ '/base', opt_dirs=['` + testenv.RepositoryRoot() +
+			`/.tools/peers/bin']) }}"
 `,
 		Volatile: `r8.version.client`,
 	})

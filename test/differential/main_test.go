@@ -1,5 +1,5 @@
 // Package differential runs the same tasks on kubernetes.core and on Hawser, and compares what they
-// return and what they leave in the cluster. See testenv.Scenario.
+// return and what they leave in the cluster. See testenv.DifferentialScenario.
 package differential
 
 import (
@@ -10,8 +10,8 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func compare(t *testing.T, scenario testenv.Scenario) {
+func compare(t *testing.T, scenario testenv.DifferentialScenario) {
 	t.Helper()
 	t.Parallel()
-	testenv.SharedCluster(t, testenv.Newest).Compare(t, scenario)
+	testenv.SharedCluster(t, testenv.Newest).CompareWithKubernetesCore(t, scenario)
 }

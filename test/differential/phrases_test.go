@@ -45,8 +45,8 @@ const existing = `
 func compareFailures(t *testing.T, failures []failure, prepare ...func(c Cluster, ns string)) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
-	ns := c.Namespace(t)
-	limited := c.KubeconfigFor(t, "", c.LimitedUser(t, ns, `[{apiGroups: [""], resources: [pods], verbs: [get]}]`), "")
+	ns := c.NewNamespace(t)
+	limited := c.KubeconfigFor(t, "", c.NewUserWithRules(t, ns, `[{apiGroups: [""], resources: [pods], verbs: [get]}]`), "")
 	fill := strings.NewReplacer(
 		"NS", ns, "READER", "impersonate_user: "+ns, "NOBODY", "impersonate_user: nobody", "LIMITED", limited,
 		"FORBIDDEN", `"reason":"Forbidden"|"code":403`, "NOTFOUND", `"reason":"NotFound"|"code":404`,
@@ -60,11 +60,11 @@ func compareFailures(t *testing.T, failures []failure, prepare ...func(c Cluster
 	for _, f := range failures {
 		tasks.WriteString("- " + fill(f.task) + "\n")
 	}
-	for side, tools := range PhraseSides() {
+	for side, tools := range EnvironmentsForPhraseTests() {
 		dir := t.TempDir()
 		WriteFile(t, dir, "broken.yml", "a: [")
 		replicas := fmt.Sprint("replicas=", side+2) // Each tool gets another number, so each makes a change.
-		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig, Dir: dir, Args: []string{"-e", replicas}}.Tasks(t, tasks.String())
+		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig, Dir: dir, Args: []string{"-e", replicas}}.RunTasks(t, tasks.String())
 		for i, f := range failures {
 			message := results[i].String("msg") + results[i].String("error", "msg")
 			if sentence, _, _ := strings.Cut(message, "\n"); tools == Newest {

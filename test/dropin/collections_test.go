@@ -62,7 +62,7 @@ func TestWhatImportsTheRealCopyWorks(t *testing.T) {
 - kubernetes.core.k8s: {kind: Secret, namespace: %[1]s, name: ours}
 - community.okd.k8s: {definition: {apiVersion: v1, kind: Secret, metadata: {namespace: %[1]s, name: okd}}}
 - kubevirt.core.kubevirt_vm: {namespace: %[1]s, name: vm, spec: {domain: {devices: {}}}}
-- server_version:`, SharedCluster(t, Newest).Namespace(t))
+- server_version:`, SharedCluster(t, Newest).NewNamespace(t))
 		managers := []string{manager(results[0]), manager(results[1])}
 		Equal(t, "managers", managers, []string{"hawser", "OpenAPI-Generator"})
 		Equal(t, "the virtual machine", []any{results[2]["changed"], results[2].Get("result", "kind")}, []any{true, "VirtualMachine"})
@@ -83,7 +83,7 @@ plugin_routing:
 - acme.tools.k8s_info: {kinds: Secret}
 - facts: {kind: Secret, namespace: %[1]s}
   collections: [acme.tools]
-- community.kubernetes.k8s: {kind: Secret, namespace: %[1]s, name: b}`, SharedCluster(t, Newest).Namespace(t))
+- community.kubernetes.k8s: {kind: Secret, namespace: %[1]s, name: b}`, SharedCluster(t, Newest).NewNamespace(t))
 		Equal(t, "managers", []string{manager(results[0]), manager(results[4])}, []string{"hawser", "hawser"})
 		Equal(t, "found", []int{len(results[1].List("resources")), len(results[2].Map("apis")), len(results[3].List("resources"))},
 			[]int{1, 1, 1})
@@ -94,8 +94,8 @@ func TestAnActionPluginRunsAModuleByName(t *testing.T) {
 	withAndWithoutRealCopy(t, func(t *testing.T, a Ansible) {
 		writeWrapper(t, a)
 		c := SharedCluster(t, Newest)
-		ns := c.Namespace(t)
-		results, printed := a.Tasks(t, `
+		ns := c.NewNamespace(t)
+		results, printed := a.RunTasks(t, `
 - acme.tools.by_name: {run: kubernetes.core.k8s_info, kind: Namespace, name: default}
 - acme.tools.by_name: {run: hawser.k8s.k8s, namespace: %[1]s, definition: {kind: Secret, metadata: {name: real}}}
 - acme.tools.by_name: {run: hawser.k8s.k8s, namespace: %[1]s, kind: Secret, name: preview}
@@ -103,9 +103,9 @@ func TestAnActionPluginRunsAModuleByName(t *testing.T) {
   diff: true
 - acme.tools.by_name: {run: hawser.k8s.helm_template, chart_ref: %[2]s/examples/shop/greeter}
 - acme.tools.by_name: {run: hawser.k8s.k8s, kind: Nothing, name: a}
-- acme.tools.by_name: {run: hawser.k8s.k8s, template: a.j2}`, ns, Root())
+- acme.tools.by_name: {run: hawser.k8s.k8s, template: a.j2}`, ns, RepositoryRoot())
 		Equal(t, "namespaces found", len(results[0].List("resources")), 1)
-		Equal(t, "secrets", c.Names(t, "Secret", ns), []string{"real"})
+		Equal(t, "secrets", c.ObjectNames(t, "Secret", ns), []string{"real"})
 		Contains(t, results[2]["diff"], "preview")
 		Contains(t, results[3]["stdout"], "kind: ConfigMap")
 		Contains(t, results[4]["msg"], "Failed to find exact match")
@@ -118,16 +118,16 @@ func TestAModuleRunByNameSaysWhereItsEngineMustBe(t *testing.T) {
 	t.Parallel()
 	installed, moved := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
 	a := withPath(t, Newest, moved)
-	expectExit(t, 0, a.Hawser(t, "collection", "install", "--path", installed))
+	expectExit(t, 0, a.HawserCommand(t, "collection", "install", "--path", installed))
 	Must(t, os.Rename(installed, moved))
 	writeWrapper(t, a)
 	if _, err := os.Stat("/usr/local/bin/hawser"); err == nil {
 		t.Skip("this host has hawser in /usr/local/bin, where a module always looks")
 	}
-	results, _ := a.Tasks(t, `
+	results, _ := a.RunTasks(t, `
 - acme.tools.by_name: {run: hawser.k8s.k8s_info, kind: Namespace, name: default}
 - acme.tools.by_name: {run: hawser.k8s.k8s_info, kind: Namespace, name: default}
-  environment: {PATH: %q}`, filepath.Dir(Hawser(t)))
+  environment: {PATH: %q}`, filepath.Dir(HawserBinary(t)))
 	Contains(t, results[0]["msg"], "needs hawser on this host", "on its PATH")
 	Equal(t, "namespaces found with it on PATH", len(results[1].List("resources")), 1)
 }

@@ -13,7 +13,7 @@ func TestAGroupsDefaultThatAModuleLacksIsIgnored(t *testing.T) {
 		c := SharedCluster(t, Newest)
 		node := UniqueName(t)
 		c.Apply(t, "", "{kind: Node, metadata: {name: %s}}", node)
-		results, _ := a.Tasks(t, `
+		results, _ := a.RunTasks(t, `
 - helm_template: {chart_ref: %[1]s/examples/shop/greeter}
   module_defaults: &defaults
     group/kubernetes.core.helm: {kubeconfig: /none}
@@ -30,7 +30,7 @@ func TestAGroupsDefaultThatAModuleLacksIsIgnored(t *testing.T) {
   args: "{{ {'namespace': 'default'} }}"
   module_defaults: *defaults
 - k8s_taint: *taint
-  module_defaults: {<<: *defaults, kubernetes.core.k8s_taint: {namespace: default}}`, Root(), node)
+  module_defaults: {<<: *defaults, kubernetes.core.k8s_taint: {namespace: default}}`, RepositoryRoot(), node)
 		for i, result := range results[:4] {
 			if result.Bool("failed") {
 				t.Errorf("task %d failed: %s", i, result["msg"])
@@ -45,7 +45,7 @@ func TestAGroupsDefaultThatAModuleLacksIsIgnored(t *testing.T) {
 func TestDefaultsReachAModuleUnderBothItsNames(t *testing.T) {
 	withAndWithoutRealCopy(t, func(t *testing.T, a Ansible) {
 		c := SharedCluster(t, Newest)
-		ns := c.Namespace(t)
+		ns := c.NewNamespace(t)
 		succeed(t, a, `
 - kubernetes.core.k8s: {name: a}
   module_defaults: {kubernetes.core.k8s: &secret {kind: Secret, namespace: "{{ '%s' }}", name: default, src: "{{ omit }}"}}
@@ -57,14 +57,14 @@ func TestDefaultsReachAModuleUnderBothItsNames(t *testing.T) {
   module_defaults: {group/hawser.k8s.k8s: *secret}
 - hawser.k8s.k8s: {name: e}
   module_defaults: {group/kubernetes.core.k8s: *secret}`, ns)
-		Equal(t, "secrets", c.Names(t, "Secret", ns), []string{"a", "b", "c", "d", "e"})
+		Equal(t, "secrets", c.ObjectNames(t, "Secret", ns), []string{"a", "b", "c", "d", "e"})
 	})
 }
 
 func TestWithoutTheDropInDefaultsStayApart(t *testing.T) {
 	t.Parallel()
 	a := withPath(t, Incumbent, t.TempDir())
-	expectExit(t, 0, a.Hawser(t, "collection", "install"))
+	expectExit(t, 0, a.HawserCommand(t, "collection", "install"))
 	results := succeed(t, a, `
 - kubernetes.core.k8s_info: {kind: Namespace, name: default}
   module_defaults: {group/hawser.k8s.k8s: {context: none}}
@@ -77,7 +77,7 @@ func TestTheReportHasRoutedTasksThatFail(t *testing.T) {
 	withAndWithoutRealCopy(t, func(t *testing.T, a Ansible) {
 		report := filepath.Join(a.Dir, "report.md")
 		a.Env = append(a.Env, "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH="+report)
-		a.Tasks(t, `
+		a.RunTasks(t, `
 - name: Ours
   k8s: {kind: Nothing, name: a}
 - name: Theirs

@@ -12,11 +12,11 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// withRenamedInternals returns an Ansible in whose source these private names have been renamed, as a later release of ansible-core
-// might do.
+// withRenamedInternals returns an Ansible in whose source these private names have been renamed, as a later release of
+// ansible-core might do.
 func withRenamedInternals(t *testing.T, tools string, names ...string) Ansible {
 	dir := t.TempDir()
-	locate := exec.Command(Tool(t, tools, "python"), "-c", "import ansible; print(ansible.__path__[0], end='')")
+	locate := exec.Command(PinnedToolPath(t, tools, "python"), "-c", "import ansible; print(ansible.__path__[0], end='')")
 	expectExit(t, 0, exec.Command("cp", "-Rp", expectExit(t, 0, locate), dir))
 	pattern := regexp.MustCompile(`\b(` + strings.Join(names, "|") + `)\b`)
 	Must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
@@ -38,20 +38,20 @@ func TestAMissingPrivateNameFallsBackToThePublicAPI(t *testing.T) {
 	a := withRenamedInternals(t, Newest, "_get_file_contents", "_find_needle",
 		"_compute_environment_string", "_flatten", "_remote_is_local",
 		"_is_tty_requested", "_is_pipelining_enabled", "_uuid", "shell_loader", "find_plugin_with_context", "ModuleArgsParser")
-	ns, report := c.Namespace(t), filepath.Join(a.Dir, "report.md")
+	ns, report := c.NewNamespace(t), filepath.Join(a.Dir, "report.md")
 	a.Env = append(a.Env, "ANSIBLE_VAULT_PASSWORD_FILE="+WriteFile(t, a.Dir, "password", "open sesame"),
 		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH="+report)
 	WriteFile(t, a.Dir, "templates/a.j2", "{kind: Secret, metadata: {name: {{ 'rendered' }} }}")
 	expectExit(t, 0,
 		a.Command(t, "ansible-vault", "encrypt", WriteFile(t, a.Dir, "files/b.yml", "{kind: Secret, metadata: {name: vaulted}}")))
-	results, _ := a.Tasks(t, `
+	results, _ := a.RunTasks(t, `
 - k8s: {namespace: %[1]s, template: a.j2}
 - k8s: {namespace: %[1]s, src: b.yml}
   module_defaults: {group/kubernetes.core.k8s: {not_an_option: true}}
 - k8s_info: {kind: Namespace}
   environment: {K8S_AUTH_CONTEXT: "{{ 'from-the-task' }}"}
 - debug: {msg: "{{ query('hawser.k8s.api_versions', ['Secret']) }}"}`, ns)
-	Equal(t, "secrets", c.Names(t, "Secret", ns), []string{"rendered", "vaulted"})
+	Equal(t, "secrets", c.ObjectNames(t, "Secret", ns), []string{"rendered", "vaulted"})
 	Contains(t, results[2]["msg"], "from-the-task")
 	Contains(t, results[3]["msg"], `"v1"`)
 	written, err := os.ReadFile(report)
@@ -63,7 +63,7 @@ func TestAMissingPrivateNameWithNoFallbackSaysWhatToDo(t *testing.T) {
 	onBoth(t, func(t *testing.T, tools string) {
 		a := withRenamedInternals(t, tools, "_low_level_execute_command", "_templar")
 		WriteFile(t, a.Dir, "a.j2", "")
-		results, printed := a.Tasks(t, `
+		results, printed := a.RunTasks(t, `
 - k8s_info: {kind: Namespace, name: default}
 - k8s_info: {kind: Namespace}
   async: 30
@@ -87,7 +87,7 @@ class FilterModule:
 `)
 	// A task's name is rendered in Ansible's main process, so it shows the garbage collector's settings there. Each
 	// fork inherits them.
-	results, _ := a.Tasks(t, `
+	results, _ := a.RunTasks(t, `
 - k8s_info: {kind: Namespace, name: default}
   name: "{{ query('hawser.k8s.api_versions', 'Secret') }}"
   changed_when: 0 | threshold >= 50000

@@ -36,8 +36,8 @@ func expectExit(t *testing.T, code int, command *exec.Cmd) string {
 // bundledCollections returns the folder of the collections that come with the ansible package, which include a real
 // kubernetes.core.
 func bundledCollections(t *testing.T) string {
-	python := Tool(t, Incumbent, "python")
-	return Once(t, "bundled", func() (string, error) {
+	python := PinnedToolPath(t, Incumbent, "python")
+	return OncePerPackage(t, "bundled", func() (string, error) {
 		output, err := exec.Command(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'), end='')").Output()
 		return string(output), err
 	})
@@ -52,15 +52,16 @@ func withoutRealCopy(t *testing.T, tools string) Ansible {
 func withPath(t *testing.T, tools, path string) Ansible {
 	a := withoutRealCopy(t, tools)
 	a.Env = []string{"ANSIBLE_COLLECTIONS_PATH=" + path}
-	a.Args = []string{"-e", "ansible_python_interpreter=" + Tool(t, Incumbent, "python")}
+	a.Args = []string{"-e", "ansible_python_interpreter=" + PinnedToolPath(t, Incumbent, "python")}
 	return a
 }
 
 // beforeRealCopy returns an Ansible whose drop-in was installed ahead of the ansible package's collections.
 func beforeRealCopy(t *testing.T, tools string) Ansible {
-	root := filepath.Join(Scratch(t), "before-real-copy")
-	install := Ansible{Tools: Incumbent, Env: []string{"ANSIBLE_COLLECTIONS_PATH=" + root}}.Hawser(t, "collection", "install", "--drop-in")
-	said := Once(t, root, func() ([]byte, error) { return install.CombinedOutput() })
+	root := filepath.Join(SharedTempDir(t), "before-real-copy")
+	install := Ansible{Tools: Incumbent, Env: []string{"ANSIBLE_COLLECTIONS_PATH=" + root}}.HawserCommand(t, "collection",
+		"install", "--drop-in")
+	said := OncePerPackage(t, root, func() ([]byte, error) { return install.CombinedOutput() })
 	Contains(t, string(said), "Linked it to the real kubernetes.core 6.3.0", "community.okd", "kubevirt.core")
 	Lacks(t, string(said), "Warning")
 	return withPath(t, tools, root+":"+bundledCollections(t))
@@ -78,7 +79,7 @@ func withAndWithoutRealCopy(t *testing.T, test func(t *testing.T, a Ansible)) {
 // succeed runs tasks of which none may fail.
 func succeed(t *testing.T, a Ansible, tasks string, args ...any) []object.Object {
 	t.Helper()
-	results, printed := a.Tasks(t, tasks, args...)
+	results, printed := a.RunTasks(t, tasks, args...)
 	for i, result := range results {
 		if result.Bool("failed") {
 			t.Fatalf("task %d failed:\n%s", i, printed)
@@ -89,7 +90,7 @@ func succeed(t *testing.T, a Ansible, tasks string, args ...any) []object.Object
 
 // manager returns who created an object: "hawser", or "OpenAPI-Generator" for the Python client.
 func manager(result object.Object) string {
-	if entries := result.Objects("result", "metadata", "managedFields"); len(entries) > 0 {
+	if entries := result.MapsAt("result", "metadata", "managedFields"); len(entries) > 0 {
 		return entries[0].String("manager")
 	}
 	return ""

@@ -28,14 +28,14 @@ module.exit_json(changed=changed)
 
 func hawserPlaybook(t *testing.T, a Ansible, code int, words ...string) string {
 	t.Helper()
-	return expectExit(t, code, a.Hawser(t, append([]string{"playbook", words[0], "site.yml"}, words[1:]...)...))
+	return expectExit(t, code, a.HawserCommand(t, append([]string{"playbook", words[0], "site.yml"}, words[1:]...)...))
 }
 
 func TestOtherCollectionsModulesArePreviewedAndGuarded(t *testing.T) {
 	defineVirtualMachines(t)
 	onBoth(t, func(t *testing.T, tools string) {
 		a, c := beforeRealCopy(t, tools), SharedCluster(t, Newest)
-		ns := c.Namespace(t)
+		ns := c.NewNamespace(t)
 		WriteFile(t, a.Dir, "collections/ansible_collections/operator_sdk/util/plugins/modules/k8s_status.py", statusModule)
 		a.Kubeconfig = "/missing"
 		WriteFile(t, a.Dir, "site.yml", fmt.Sprintf(`
@@ -55,7 +55,7 @@ func TestOtherCollectionsModulesArePreviewedAndGuarded(t *testing.T) {
     - kubernetes.core.k8s_info: {api_version: kubevirt.io/v1, kind: VirtualMachine, namespace: "{{ ns }}", kubeconfig: "{{ config }}"}
       register: found
       failed_when: found.resources[0].status.phase != 'Set'
-`, ns, c.Kubeconfig, Tool(t, Incumbent, "python")))
+`, ns, c.Kubeconfig, PinnedToolPath(t, Incumbent, "python")))
 		previewed := strings.ReplaceAll(hawserPlaybook(t, a, 1, "diff", "--out", "site.plan"), ns+"-new", "NS")
 		Contains(t, previewed, "3 to create, 1 to update.", "create ConfigMap NS/okd",
 			"create VirtualMachine NS/vm", "update VirtualMachine NS/vm")
@@ -74,7 +74,7 @@ func TestAPreviewWithoutAPrivateNameIsIncompleteAndWritesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a := withRenamedInternals(t, Newest, name)
-			ns := SharedCluster(t, Newest).Namespace(t)
+			ns := SharedCluster(t, Newest).NewNamespace(t)
 			WriteFile(t, a.Dir, "site.yml", `
 - hosts: localhost
   gather_facts: false
@@ -82,10 +82,10 @@ func TestAPreviewWithoutAPrivateNameIsIncompleteAndWritesNothing(t *testing.T) {
     - {copy: {content: x, dest: "{{ playbook_dir }}/a"}, changed_when: false}
     - {copy: {content: x, dest: "{{ playbook_dir }}/b"}, changed_when: false, check_mode: false}
     - {command: kubectl create configmap a -n `+ns+`, changed_when: false, check_mode: false}`)
-			before := ReadDisk(t, a.Dir)
+			before := SnapshotDisk(t, a.Dir)
 			Contains(t, hawserPlaybook(t, a, 1, "diff"), "The preview is incomplete", "This ansible-core has no "+name)
-			Equal(t, "files", before.Differences(ReadDisk(t, a.Dir)), []string{})
-			Equal(t, "objects", SharedCluster(t, Newest).Names(t, "ConfigMap", ns), []string{})
+			Equal(t, "files", before.Differences(SnapshotDisk(t, a.Dir)), []string{})
+			Equal(t, "objects", SharedCluster(t, Newest).ObjectNames(t, "ConfigMap", ns), []string{})
 		})
 	}
 }

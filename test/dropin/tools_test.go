@@ -47,12 +47,12 @@ func TestAnsibleGalaxyVerifies(t *testing.T) {
 		verify := func(code int) string {
 			return expectExit(t, code, a.Command(t, "ansible-galaxy", "collection", "verify", "--offline", "hawser.k8s", "kubernetes.core"))
 		}
-		expectExit(t, 0, a.Hawser(t, "collection", "install", "--drop-in"))
+		expectExit(t, 0, a.HawserCommand(t, "collection", "install", "--drop-in"))
 		Contains(t, verify(0), "verified that checksums for 'hawser.k8s", "verified that checksums for 'kubernetes.core:6.6.0'")
 
 		Must(t, os.RemoveAll(filepath.Join(root, core)))
 		copyRealTo(t, filepath.Join(root, core))
-		Contains(t, expectExit(t, 0, a.Hawser(t, "collection", "install", "--drop-in")), "Linked it")
+		Contains(t, expectExit(t, 0, a.HawserCommand(t, "collection", "install", "--drop-in")), "Linked it")
 		verify(0)
 
 		WriteFile(t, root, "ansible_collections/hawser/k8s/plugins/action/run.py", "")

@@ -103,7 +103,8 @@ func TestADownloadThatStalls(t *testing.T) {
 		case <-time.After(10 * time.Second):
 		}
 	}))
-	testenv.Contains(t, l.engine.Fail(t, "helm_template", "{chart_ref: demo, chart_repo_url: %q}", server.URL), "timed out after 1s")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_template", "{chart_ref: demo, chart_repo_url: %q}", server.URL),
+		"timed out after 1s")
 }
 
 func TestAnEmptyFileOfLogins(t *testing.T) {

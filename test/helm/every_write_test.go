@@ -15,14 +15,15 @@ func hook(name, events, policy string) string {
 		"metadata: {%s, annotations: {helm.sh/hook: %q, helm.sh/hook-delete-policy: %s}}\n", name, events, policy)
 }
 
-// everyWriteChart is a chart whose upgrade creates, updates and deletes an object, so that a fault can hit each kind of write.
+// everyWriteChart is a chart whose upgrade creates, updates and deletes an object, so that a fault can hit each kind of
+// write.
 var everyWriteChart = greeter + "{{ if .Values.second }}\n" +
 	configMap("added", "") + "{{ else }}\n" + configMap("dropped", "") + "{{ end }}\n" +
 	hook("name: before", "pre-install,pre-upgrade,pre-delete", "before-hook-creation") +
 	hook("generateName: once-", "post-upgrade", "hook-failed")
 
 func (l lab) history() (statuses []string) {
-	for _, name := range l.Names(l.t, "Secret", l.ns) {
+	for _, name := range l.ObjectNames(l.t, "Secret", l.ns) {
 		statuses = append(statuses, l.Get(l.t, "Secret", l.ns, name).Label("status"))
 	}
 	return statuses
@@ -31,24 +32,24 @@ func (l lab) history() (statuses []string) {
 // A fault is injected into each write in turn. The task must still succeed, and leave the right objects and history.
 func TestAFaultOnAnyWrite(t *testing.T) {
 	t.Parallel()
-	for name, fault := range testenv.Faults {
+	for name, fault := range testenv.TransientFaults {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			chart, direct, struck := l.chart(everyWriteChart), l.engine.Kubeconfig, 0
 			for step, more := 0, true; more; step++ {
-				l.ns, more = l.Namespace(t), false
+				l.ns, more = l.NewNamespace(t), false
 				for _, run := range []struct{ options, objects, history string }{
 					{"", "[before dropped words]", "[deployed]"},
 					{"values: {second: true, greeting: hi}", "[added before once words]", "[superseded deployed]"},
 					{"state: absent", "[before once]", "[]"},
 				} {
-					intercept, hasStruck := testenv.FaultAt(step, testenv.IsWrite, fault)
-					l.engine.Kubeconfig = l.Proxy(t, intercept).Kubeconfig
+					intercept, hasStruck := testenv.FaultAtNthRequest(step, testenv.IsWrite, fault)
+					l.engine.Kubeconfig = l.StartProxy(t, intercept).Kubeconfig
 					result := l.helm(chart, run.options)
 					if l.engine.Kubeconfig = direct; hasStruck() {
 						more, struck = true, struck+1
 					}
-					objects := regexp.MustCompile(`once-\w+`).ReplaceAllString(fmt.Sprint(l.Names(t, "ConfigMap", l.ns)), "once")
+					objects := regexp.MustCompile(`once-\w+`).ReplaceAllString(fmt.Sprint(l.ObjectNames(t, "ConfigMap", l.ns)), "once")
 					what := fmt.Sprintf("write %d of {%s}", step, run.options)
 					testenv.Equal(t, what, []any{result["changed"], objects, fmt.Sprint(l.history())},
 						[]any{true, run.objects, run.history})
@@ -65,15 +66,15 @@ func TestTheBaseRevisionMoves(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter + "{{ if .Values.theirs }}\n" + configMap("theirs", "") + "{{ end }}")
 	for step := 0; ; step++ {
-		l.ns = l.Namespace(t)
+		l.ns = l.NewNamespace(t)
 		l.helm(chart, "")
 		var rival object.Object
-		hold, struck := testenv.FaultAt(step, func(*http.Request) bool { return true }, testenv.Meanwhile(func() {
-			rival = l.engine.Try(t, "helm", l.args(chart, "reuse_values: true, values: {theirs: true}"))
+		hold, struck := testenv.FaultAtNthRequest(step, func(*http.Request) bool { return true }, testenv.BeforeRequest(func() {
+			rival = l.engine.RunAllowingFailure(t, "helm", l.args(chart, "reuse_values: true, values: {theirs: true}"))
 		}))
 		held := l.engine
-		held.Kubeconfig = l.Proxy(t, hold).Kubeconfig
-		ours := held.Try(t, "helm", l.args(chart, "reuse_values: true, values: {greeting: ours}"))
+		held.Kubeconfig = l.StartProxy(t, hold).Kubeconfig
+		ours := held.RunAllowingFailure(t, "helm", l.args(chart, "reuse_values: true, values: {greeting: ours}"))
 		if !struck() {
 			return
 		}
@@ -96,15 +97,15 @@ func TestAnUpgradeDuringAnUninstall(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter + hook("name: first", "pre-delete", "before-hook-creation"))
 	for step := 0; ; step++ {
-		l.ns = l.Namespace(t)
+		l.ns = l.NewNamespace(t)
 		l.helm(chart, "")
 		var upgrade object.Object
-		hold, struck := testenv.FaultAt(step, testenv.IsWrite, testenv.Meanwhile(func() {
-			upgrade = l.engine.Try(t, "helm", l.args(chart, "values: {greeting: theirs}"))
+		hold, struck := testenv.FaultAtNthRequest(step, testenv.IsWrite, testenv.BeforeRequest(func() {
+			upgrade = l.engine.RunAllowingFailure(t, "helm", l.args(chart, "values: {greeting: theirs}"))
 		}))
 		held := l.engine
-		held.Kubeconfig = l.Proxy(t, hold).Kubeconfig
-		uninstall := held.Try(t, "helm", l.args(chart, "state: absent"))
+		held.Kubeconfig = l.StartProxy(t, hold).Kubeconfig
+		uninstall := held.RunAllowingFailure(t, "helm", l.args(chart, "state: absent"))
 		if !struck() {
 			return
 		}

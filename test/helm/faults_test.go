@@ -78,7 +78,7 @@ func TestFailedWaits(t *testing.T) {
 func (l lab) signalAt(phrase string, signal syscall.Signal, chart, options string) object.Object {
 	reached := make(chan struct{})
 	reach := sync.OnceFunc(func() { close(reached) })
-	l.engine.Kubeconfig = l.Proxy(l.t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.engine.Kubeconfig = l.StartProxy(l.t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.Contains(r.URL.RequestURI(), phrase) {
 			reach()
 		}
@@ -125,13 +125,14 @@ func TestASignalDuringAnAtomicRunUndoesIt(t *testing.T) {
 	hooks := hook("name: cleanup", "pre-delete,pre-rollback", "before-hook-creation")
 	result := l.signalAt("watch=", syscall.SIGINT, l.chart(greeter+neverReady+hooks), "atomic: true")
 	testenv.Contains(t, result["msg"], "interrupted", "has been uninstalled")
-	testenv.Equal(t, "after an install", []any{l.state(), l.Names(t, "ConfigMap", l.ns)}, []any{"", []string{"cleanup"}})
+	testenv.Equal(t, "after an install", []any{l.state(), l.ObjectNames(t, "ConfigMap", l.ns)}, []any{"", []string{"cleanup"}})
 
 	l.helm(l.chart(greeter+hooks), "")
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		result = l.signalAt("watch=", signal, l.chart(greeter+neverReady), "atomic: true, values: {greeting: new}")
 		testenv.Contains(t, result["msg"], "interrupted", "has been rolled back")
-		testenv.Equal(t, "after an upgrade", []any{l.data("words")["greeting"], l.Names(t, "Deployment", l.ns)}, []any{"hello", []string{}})
+		testenv.Equal(t, "after an upgrade",
+			[]any{l.data("words")["greeting"], l.ObjectNames(t, "Deployment", l.ns)}, []any{"hello", []string{}})
 	}
 	testenv.Equal(t, "state", l.state(), "5 deployed")
 }
@@ -162,7 +163,7 @@ func TestServersThatNeverAnswer(t *testing.T) {
 func TestABusyServer(t *testing.T) {
 	l := newLab(t)
 	var count atomic.Int64
-	l.engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if count.Add(1)%2 == 0 {
 			http.Error(w, "busy", http.StatusTooManyRequests)
 		} else {
@@ -176,7 +177,7 @@ func TestABusyServer(t *testing.T) {
 func TestARaceForAQuotaIsRetried(t *testing.T) {
 	l := newLab(t)
 	var raced sync.Map
-	l.engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if _, again := raced.LoadOrStore(r.Method+r.URL.RequestURI(), true); r.Method != http.MethodPost || again {
 			next.ServeHTTP(w, r)
 			return

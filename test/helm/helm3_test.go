@@ -53,7 +53,7 @@ func TestUpgradesRenderAsInHelm3(t *testing.T) {
 		t.Run(dependencies, func(t *testing.T) {
 			l := newLab(t)
 			theirs, chart := l, l.umbrella(dependencies)
-			theirs.ns = l.Namespace(t)
+			theirs.ns = l.NewNamespace(t)
 			for _, step := range []struct{ flags, options string }{
 				{"--set=big=10000000", "set_values: [{value: big=10000000}]"},
 				{"--reuse-values --set=a=b", "reuse_values: true, values: {a: b}"},
@@ -73,7 +73,8 @@ func TestUpgradesRenderAsInHelm3(t *testing.T) {
 	}
 }
 
-// expectRenderWarning checks that a task does not upgrade the release, but warns that an upgrade would render it differently.
+// expectRenderWarning checks that a task does not upgrade the release, but warns that an upgrade would render it
+// differently.
 func (l lab) expectRenderWarning(chart, options string) {
 	l.t.Helper()
 	_, result := l.expectChanges(chart, options)
@@ -190,7 +191,7 @@ func TestCreateNamespaceWithoutTheRight(t *testing.T) {
 	for _, resources := range []string{"'*'", "secrets, configmaps"} {
 		t.Run(resources, func(t *testing.T) {
 			l := newLab(t)
-			user := l.LimitedUser(t, l.ns, "[{apiGroups: [''], resources: ["+resources+"], verbs: ['*']}]")
+			user := l.NewUserWithRules(t, l.ns, "[{apiGroups: [''], resources: ["+resources+"], verbs: ['*']}]")
 			l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, l.ns)
 			l.expectChanges(l.chart(greeter), "create_namespace: true", "+ConfigMap words")
 		})
@@ -203,7 +204,7 @@ func TestCleanupOnFail(t *testing.T) {
 	failing := func(name string) string { return l.chart(greeter + configMap(name, "") + configMap("Refused", "")) }
 	l.fails(failing("removed"), "cleanup_on_fail: true", `"Refused" is invalid`)
 	l.fails(failing("left"), "", `"Refused" is invalid`)
-	names := l.Names(t, "ConfigMap", l.ns)
+	names := l.ObjectNames(t, "ConfigMap", l.ns)
 	testenv.Contains(t, names, "words", "left")
 	testenv.Lacks(t, names, "removed")
 	l.fails(failing("x"), "cleanup_on_fail: true, replace: true", "mutually exclusive")

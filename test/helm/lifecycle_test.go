@@ -40,7 +40,7 @@ func TestAChartWithEverything(t *testing.T) {
 				"-ConfigMap extra", "-Secret kept", "-Secret rolled")
 			l.expectChanges(shop, "state: absent, wait: true", "+ConfigMap farewell",
 				"-ConfigMap settings", "-Widget gear", "-Deployment web")
-			testenv.Equal(t, "what is left", l.Names(t, "ConfigMap", l.ns), []string{"migrate"})
+			testenv.Equal(t, "what is left", l.ObjectNames(t, "ConfigMap", l.ns), []string{"migrate"})
 			testenv.Equal(t, "state", l.state(), "")
 			l.expectNoChange(shop, "state: absent")
 		})
@@ -62,9 +62,9 @@ func TestHistory(t *testing.T) {
 	preview, _ := l.expectChanges(chart, "values: {unused: 1}", "~Release app")
 	testenv.Contains(t, preview["diff"], "no object changes, but the values differ")
 	l.expectChanges(chart, "values: {unused: 1}, force: true, history_max: 2", "~Release app")
-	testenv.Equal(t, "records", l.Names(t, "Secret", l.ns), []string{"sh.helm.release.v1.app.v2", "sh.helm.release.v1.app.v3"})
+	testenv.Equal(t, "records", l.ObjectNames(t, "Secret", l.ns), []string{"sh.helm.release.v1.app.v2", "sh.helm.release.v1.app.v3"})
 	l.with("HELM_MAX_HISTORY=1").helm(chart, "")
-	testenv.Lacks(t, l.Names(t, "Secret", l.ns), "app.v2")
+	testenv.Lacks(t, l.ObjectNames(t, "Secret", l.ns), "app.v2")
 
 	l.expectChanges(chart, "state: absent, purge: false", "-ConfigMap words")
 	l.expectNoChange(chart, "state: absent")
@@ -110,7 +110,7 @@ func TestApplyMethods(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter)
 	operation := func() string {
-		entry := l.Get(t, "ConfigMap", l.ns, "words").Objects("metadata", "managedFields")[0]
+		entry := l.Get(t, "ConfigMap", l.ns, "words").MapsAt("metadata", "managedFields")[0]
 		return entry.String("manager") + " " + entry.String("operation")
 	}
 	l.helm(l.chart(configMap("words", "greeting: hello, dropped: x")), "")
@@ -174,12 +174,12 @@ func TestConnecting(t *testing.T) {
 
 	other := l.with("HELM_DRIVER=configmap")
 	other.helm(other.chart(configMap("other", "")), "")
-	testenv.Contains(t, l.Names(t, "ConfigMap", l.ns), "sh.helm.release.v1.app.v1")
+	testenv.Contains(t, l.ObjectNames(t, "ConfigMap", l.ns), "sh.helm.release.v1.app.v1")
 }
 
 func TestAUserOfOneNamespace(t *testing.T) {
 	l := newLab(t)
-	user := l.LimitedUser(t, l.ns,
+	user := l.NewUserWithRules(t, l.ns,
 		`[{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, create, update, patch, delete]}]`)
 	l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, "")
 	chart := l.chart(greeter)
@@ -193,24 +193,24 @@ func TestDriftInALargeReleaseTakesOneList(t *testing.T) {
 	chart := l.chart("{{ range until 40 }}\n" + configMap("c{{ . }}", "k: v") + "{{ end }}")
 	l.helm(chart, "")
 	l.kubectl("delete", "configmap/c7")
-	proxy := l.Proxy(t, nil)
+	proxy := l.StartProxy(t, nil)
 	l.engine.Kubeconfig = proxy.Kubeconfig
 	testenv.Contains(t, l.helm(chart, "")["warnings"], "has drifted: ConfigMap "+l.ns+"/c7 was deleted;")
-	testenv.Equal(t, "requests", len(proxy.Take()), 2)
+	testenv.Equal(t, "requests", len(proxy.TakeRequests()), 2)
 }
 
 func TestRequestsWithNothingToChange(t *testing.T) {
 	l := newLab(t)
-	chart, proxy := l.chart(greeter), l.Proxy(t, nil)
+	chart, proxy := l.chart(greeter), l.StartProxy(t, nil)
 	l.helm(chart, "")
 	l.engine.Kubeconfig = proxy.Kubeconfig
 	history := "GET /api/v1/namespaces/" + l.ns + "/secrets?labelSelector=name%3Dapp%2Cowner%3Dhelm%2Cstatus%21%3Dsuperseded"
 	l.helm(chart, "")
-	testenv.Equal(t, "requests", proxy.Take(), []string{history, "GET /api/v1/namespaces/" + l.ns + "/configmaps/words"})
+	testenv.Equal(t, "requests", proxy.TakeRequests(), []string{history, "GET /api/v1/namespaces/" + l.ns + "/configmaps/words"})
 	l.helm(chart, "drift: ignore")
-	testenv.Equal(t, "requests without drift", proxy.Take(), []string{history})
+	testenv.Equal(t, "requests without drift", proxy.TakeRequests(), []string{history})
 	l.helm(l.chart(greeter+"# {{ .Capabilities.KubeVersion }}"), "drift: ignore")
-	testenv.Equal(t, "requests with .Capabilities", len(proxy.Take()), 4)
+	testenv.Equal(t, "requests with .Capabilities", len(proxy.TakeRequests()), 4)
 	testenv.Equal(t, "files in the home folder", filesUnder(t, l.home), nil)
 }
 

@@ -25,7 +25,7 @@ type lab struct {
 	testenv.Cluster
 	t        *testing.T
 	ns, home string
-	engine   testenv.Engine
+	engine   testenv.ModuleRunner
 }
 
 func newLab(t *testing.T) lab { return labOn(t, testenv.Newest) }
@@ -34,8 +34,8 @@ func labOn(t *testing.T, environment string) lab {
 	t.Helper()
 	t.Parallel()
 	c, home := testenv.SharedCluster(t, environment), t.TempDir()
-	env := append(sandbox.HomeVariables(home), "PATH=/usr/bin:/bin", "SSL_CERT_FILE="+c.CAFile)
-	return lab{c, t, c.Namespace(t), home, testenv.Engine{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true, Env: env}}
+	env := append(sandbox.EnvForHomeFolder(home), "PATH=/usr/bin:/bin", "SSL_CERT_FILE="+c.CAFile)
+	return lab{c, t, c.NewNamespace(t), home, testenv.ModuleRunner{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true, Env: env}}
 }
 
 func (l lab) check() lab {
@@ -60,7 +60,7 @@ func (l lab) helm(chart, options string) object.Object {
 
 func (l lab) fails(chart, options string, phrases ...string) object.Object {
 	l.t.Helper()
-	result := l.engine.Fail(l.t, "helm", l.args(chart, options))
+	result := l.engine.RunExpectingFailure(l.t, "helm", l.args(chart, options))
 	testenv.Contains(l.t, result.String("msg"), phrases...)
 	return result
 }
@@ -86,7 +86,7 @@ func (l lab) expectNoChange(chart, options string) {
 
 // summary lists a diff as "+Kind name", "~Kind name" and "-Kind name".
 func (l lab) summary(result object.Object) (lines []string) {
-	for _, entry := range result.Objects("diff") {
+	for _, entry := range result.MapsAt("diff") {
 		sign, name := "~", entry.String("after_header")
 		if entry.String("before") == "" {
 			sign = "+"
@@ -100,7 +100,7 @@ func (l lab) summary(result object.Object) (lines []string) {
 }
 
 func entryFor(result object.Object, name string) object.Object {
-	for _, entry := range result.Objects("diff") {
+	for _, entry := range result.MapsAt("diff") {
 		if strings.HasSuffix(entry.String("after_header"), "/"+name) {
 			return entry
 		}
@@ -160,7 +160,7 @@ spec:
 // run runs a pinned program, such as helm or kubectl, in the test's namespace and home.
 func (l lab) run(environment, name string, args ...string) string {
 	l.t.Helper()
-	command := exec.Command(testenv.Tool(l.t, environment, name), args...)
+	command := exec.Command(testenv.PinnedToolPath(l.t, environment, name), args...)
 	command.Env = slices.Concat(sandbox.IsolatedEnviron(), l.engine.Env, []string{"KUBECONFIG=" + l.KubeconfigFor(l.t, "", "", l.ns)})
 	var stderr bytes.Buffer
 	command.Stderr = &stderr

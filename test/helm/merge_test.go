@@ -133,7 +133,7 @@ func TestWhatFailedRevisionsAddedIsRemoved(t *testing.T) {
 				l.expectKept(good, c.options, "/data is not deleted, because a failed operation has left it",
 					"-ConfigMap first", "-ConfigMap second", "~ConfigMap words")
 			}
-			testenv.Equal(t, "what is left", []any{l.Names(t, "ConfigMap", l.ns), l.data("words")},
+			testenv.Equal(t, "what is left", []any{l.ObjectNames(t, "ConfigMap", l.ns), l.data("words")},
 				[]any{[]string{"words"}, map[string]any{"a": "x"}})
 			l.expectPresent("PersistentVolumeClaim", "data", "")
 		})

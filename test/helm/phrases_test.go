@@ -31,10 +31,10 @@ func closedPort(t *testing.T) string {
 	return listener.Addr().String()
 }
 
-// checkFailures runs the tasks on each of [testenv.PhraseSides]. A task with no phrases must succeed.
+// checkFailures runs the tasks on each of [testenv.EnvironmentsForPhraseTests]. A task with no phrases must succeed.
 func checkFailures(t *testing.T, tasks func(lab) []failure) {
 	t.Parallel()
-	for _, tools := range testenv.PhraseSides() {
+	for _, tools := range testenv.EnvironmentsForPhraseTests() {
 		t.Run(tools, func(t *testing.T) {
 			l := newLab(t)
 			failures := tasks(l)
@@ -42,7 +42,7 @@ func checkFailures(t *testing.T, tasks func(lab) []failure) {
 			for _, f := range failures {
 				playbook += fmt.Sprintf("- %s: {%s}\n", f.module, f.args)
 			}
-			results, _ := testenv.Ansible{Tools: tools, Kubeconfig: l.Kubeconfig}.Tasks(t, playbook)
+			results, _ := testenv.Ansible{Tools: tools, Kubeconfig: l.Kubeconfig}.RunTasks(t, playbook)
 			for i, f := range failures {
 				t.Run(fmt.Sprint(i, " ", f.module), func(t *testing.T) { f.check(t, results[i]) })
 			}
@@ -73,7 +73,7 @@ func TestPhrasesOfAFailedInstall(t *testing.T) {
 	checkFailures(t, func(l lab) []failure {
 		good := l.chart(greeter)
 		l.Apply(l.t, l.ns, "{kind: ConfigMap, metadata: {name: taken}}")
-		user := l.LimitedUser(l.t, l.ns, "[{apiGroups: [''], resources: [pods], verbs: [get]}]")
+		user := l.NewUserWithRules(l.t, l.ns, "[{apiGroups: [''], resources: [pods], verbs: [get]}]")
 		schema := l.chart(greeter, "values.schema.json", `{"properties": {"size": {"type": "integer"}}}`)
 		elsewhere := fmt.Sprintf("name: a, namespace: never-made, chart_ref: %q", good)
 		return []failure{

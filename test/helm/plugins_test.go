@@ -21,12 +21,13 @@ func TestPluginFromAFolder(t *testing.T) {
 		[]any{testenv.YAML(t, "{name: hello, version: 0.1.0, description: Says hello}")})
 	l.expectChangeOnce("helm_plugin", "{plugin_name: hello, state: absent}")
 	testenv.Equal(t, "the source stays", filesUnder(t, dir), []string{"plugin.yaml"})
-	testenv.Contains(t, l.engine.Fail(t, "helm_plugin", "{plugin_path: %q}", dir+"/none"), "Failed to get Helm plugin install")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_plugin", "{plugin_path: %q}", dir+"/none"),
+		"Failed to get Helm plugin install")
 }
 
 func TestPluginFromGit(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil {
-		testenv.Skip(t, "needs git")
+		testenv.SkipOrFailInCI(t, "needs git")
 	}
 	l := newLab(t)
 	root := t.TempDir()
@@ -39,13 +40,14 @@ func TestPluginFromGit(t *testing.T) {
 		testenv.Must(t, script.Run())
 	}
 	version := func() string {
-		return l.engine.Run(t, "helm_plugin_info", "{}").Objects("plugin_list")[0].String("version")
+		return l.engine.Run(t, "helm_plugin_info", "{}").MapsAt("plugin_list")[0].String("version")
 	}
 	commit("0.1.0")
 	server := httptest.NewServer(http.FileServer(http.Dir(root)))
 	defer server.Close()
 	url := server.URL + "/hello.git"
-	testenv.Contains(t, l.engine.Fail(t, "helm_plugin", "{plugin_path: %q, verify: true}", url), "does not support verification")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_plugin", "{plugin_path: %q, verify: true}", url),
+		"does not support verification")
 	testenv.Contains(t, l.engine.Run(t, "helm_plugin", "{plugin_path: %q}", url)["warnings"], "no signature")
 	testenv.Equal(t, "again", l.check().engine.Run(t, "helm_plugin", "{plugin_path: %q}", url)["changed"], false)
 	commit("0.2.0")
@@ -62,7 +64,7 @@ func TestSignedPlugin(t *testing.T) {
 	testenv.WriteFile(t, dir, "signed/plugin.yaml", "apiVersion: v1\nname: signed\nversion: 0.1.0\ntype: cli/v1\n"+
 		"runtime: subprocess\nconfig: {shortHelp: Is signed}\nruntimeConfig: {platformCommand: [{command: echo}]}\n")
 	l.run(testenv.Peers, "helm", "plugin", "package", dir+"/signed", "--key", "publisher", "--keyring", keyring, "-d", dir)
-	l.engine.Fail(t, "helm_plugin", "{plugin_path: %s/signed-0.1.0.tgz, keyring: %q}", dir, l.keyring())
+	l.engine.RunExpectingFailure(t, "helm_plugin", "{plugin_path: %s/signed-0.1.0.tgz, keyring: %q}", dir, l.keyring())
 	l.expectChangeOnce("helm_plugin", "{plugin_path: %s/signed-0.1.0.tgz, keyring: %q}", dir, keyring)
 	testenv.Contains(t, l.engine.Run(t, "helm_plugin_info", "{}")["plugin_list"], "Is signed")
 }

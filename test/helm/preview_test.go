@@ -13,7 +13,7 @@ func TestAPreviewedLoginServesLaterTasksAndIsNotStored(t *testing.T) {
 	dir, host, site := l.publish(t.TempDir(), "1.0.0"), l.registry(), t.TempDir()
 	l.run(testenv.Peers, "helm", "push", dir+"/demo-1.0.0.tgz", "oci://"+host+"/charts", "--username", "deploy", "--password", password)
 	testenv.WriteFile(t, site, "site.yml",
-		strings.NewReplacer("NS", l.ns, "HOST", host, "HELM", testenv.Tool(t, testenv.Incumbent, "helm")).Replace(`
+		strings.NewReplacer("NS", l.ns, "HOST", host, "HELM", testenv.PinnedToolPath(t, testenv.Incumbent, "helm")).Replace(`
 - hosts: localhost
   gather_facts: false
   tasks:
@@ -21,8 +21,8 @@ func TestAPreviewedLoginServesLaterTasksAndIsNotStored(t *testing.T) {
     - kubernetes.core.helm: {name: app, namespace: NS, chart_ref: "oci://HOST/charts/demo"}
     - command: HELM upgrade app oci://HOST/charts/demo -n NS --set greeting=again`))
 	ansible := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig, Dir: site}
-	ansible.Env = append(sandbox.HomeVariables(l.home), "SSL_CERT_FILE="+l.CAFile)
-	previewed, _ := ansible.Hawser(t, "playbook", "diff", "site.yml").CombinedOutput()
+	ansible.Env = append(sandbox.EnvForHomeFolder(l.home), "SSL_CERT_FILE="+l.CAFile)
+	previewed, _ := ansible.HawserCommand(t, "playbook", "diff", "site.yml").CombinedOutput()
 	testenv.Contains(t, string(previewed), "v1.0.0", "again")
 	testenv.Lacks(t, string(previewed), "incomplete", password)
 	l.fails("oci://"+host+"/charts/demo", "", "credential")

@@ -64,7 +64,7 @@ func (l lab) objects(namespace string) map[string]object.Object {
 		"configmaps,secrets,services,deployments,pvc,gadgets."+l.ns+".test")))
 	testenv.Must(l.t, err)
 	objects := map[string]object.Object{}
-	for _, o := range list.Objects("items") {
+	for _, o := range list.MapsAt("items") {
 		if o.IsTerminating() {
 			continue
 		}
@@ -144,7 +144,7 @@ func TestAReleaseEndsAsAFreshInstallWould(t *testing.T) {
 				testenv.Equal(t, "the preview", withoutAssigned(preview), withoutAssigned(real))
 				noteLeft(real)
 
-				fresh := l.Namespace(t)
+				fresh := l.NewNamespace(t)
 				l.helm3("install", "app", l.chart(template), "-n", fresh)
 				got, want := l.objects(l.ns), l.objects(fresh)
 				for name := range left {

@@ -23,7 +23,7 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 		return func(l *lab) {
 			rules := fmt.Sprintf(`[{apiGroups: [""], resources: [secrets], verbs: [get, list, %s]}, `+
 				`{apiGroups: [""], resources: [configmaps, services], verbs: [%s]}]`, records, objects)
-			l.engine.Kubeconfig = l.KubeconfigFor(l.t, "", l.LimitedUser(l.t, l.ns, rules), "")
+			l.engine.Kubeconfig = l.KubeconfigFor(l.t, "", l.NewUserWithRules(l.t, l.ns, rules), "")
 		}
 	}
 	restricted := func(l *lab) {
@@ -61,7 +61,7 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.NeedControllers(t)
+			l.SkipWithoutControllers(t)
 			if c.before != "" {
 				l.helm(l.chart(c.before), "")
 			}
@@ -79,8 +79,10 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 
 func TestAnAPIThatIsDown(t *testing.T) {
 	t.Parallel()
-	c := testenv.OwnCluster(t) // While the API is down, no namespace can be deleted.
-	l := lab{Cluster: c, t: t, ns: c.Namespace(t), engine: testenv.Engine{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true}}
+	c := testenv.DedicatedCluster(t) // While the API is down, no namespace can be deleted.
+	l := lab{
+		Cluster: c, t: t, ns: c.NewNamespace(t), engine: testenv.ModuleRunner{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true},
+	}
 	c.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.example.test},
   spec: {group: example.test,
   scope: Namespaced, names: {plural: things, kind: Thing},
@@ -96,7 +98,7 @@ func TestAnAPIThatIsDown(t *testing.T) {
     insecureSkipTLSVerify: true, service: {namespace: %s, name: down}}}`, l.ns)
 	testenv.Eventually(t, "the outage", func() bool {
 		c.Client.InvalidateDiscovery()
-		catalog, err := c.Client.Catalog(t.Context())
+		catalog, err := c.Client.DiscoverAPIs(t.Context())
 		return err == nil && len(catalog.Unavailable) > 0
 	})
 	l.expectNoChange(chart, "")

@@ -89,7 +89,7 @@ func TestASilentRegistryTimesOutOnce(t *testing.T) {
 		"helm_template":      "{chart_ref: oci://" + host + "/demo, chart_version: 1.0.0}",
 		"helm_registry_auth": fmt.Sprintf("{host: %q, %s}", host, login),
 	} {
-		testenv.Contains(t, l.engine.Fail(t, module, args), host, "timed out")
+		testenv.Contains(t, l.engine.RunExpectingFailure(t, module, args), host, "timed out")
 		testenv.Equal(t, "requests of "+module, requests.Swap(0), int64(1))
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 // helm3Succeeds reports whether Helm 3 can run a command in the test's home.
 func (l lab) helm3Succeeds(args ...string) bool {
-	command := exec.Command(testenv.Tool(l.t, testenv.Incumbent, "helm"), args...)
+	command := exec.Command(testenv.PinnedToolPath(l.t, testenv.Incumbent, "helm"), args...)
 	command.Env = slices.Concat(sandbox.IsolatedEnviron(), l.engine.Env)
 	return command.Run() == nil
 }
@@ -68,7 +68,7 @@ func TestARepositorysTLSSettingsServeItsChartsOnAnotherHost(t *testing.T) {
 		})
 	}
 	l.expectChangeOnce("helm_pull", "{chart_ref: ours/demo, chart_version: 1.0.0, destination: %q}", t.TempDir())
-	testenv.Contains(t, l.engine.Fail(t, "helm_template", "{chart_ref: %s/unlisted-1.0.0.tgz}", mirror), "certificate")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_template", "{chart_ref: %s/unlisted-1.0.0.tgz}", mirror), "certificate")
 }
 
 func TestAnUnverifiedRepositoryWithChartsOnAnotherHost(t *testing.T) {
@@ -83,7 +83,8 @@ func TestAnUnverifiedRepositoryWithChartsOnAnotherHost(t *testing.T) {
 	for _, l := range []lab{l.check(), l} {
 		testenv.Contains(t, l.engine.Run(t, "helm_template", "{chart_ref: %q, dep_up: true}", l.dependentChart(url))["stdout"], "v1.0.0")
 		for _, update := range []bool{false, true} {
-			testenv.Contains(t, l.engine.Fail(t, "helm_template", "{chart_ref: ours/demo, update_repo_cache: %v}", update), "certificate")
+			testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_template", "{chart_ref: ours/demo, update_repo_cache: %v}", update),
+				"certificate")
 		}
 	}
 }

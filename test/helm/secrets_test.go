@@ -114,7 +114,7 @@ func TestNothingLeaks(t *testing.T) {
 	}
 	stop := watchArguments()
 	results, output := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig,
-		Env: env, Args: []string{"-vvvv", "--diff"}}.Tasks(t, tasks)
+		Env: env, Args: []string{"-vvvv", "--diff"}}.RunTasks(t, tasks)
 	arguments := stop()
 
 	credentials := []string{"MARKED", l.Token, base64.StdEncoding.EncodeToString([]byte("deploy:" + password))}

@@ -22,9 +22,9 @@ func TestRepositories(t *testing.T) {
 		l.expectNoChange(chart, options)
 		return l.data("words")["greeting"]
 	}
-	testenv.Contains(t, l.engine.Fail(t, "helm_repository", "{name: ours, url: %q}", url), "401")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_repository", "{name: ours, url: %q}", url), "401")
 	untrusting := l.with("SSL_CERT_FILE=")
-	testenv.Contains(t, untrusting.engine.Fail(t, "helm_repository", "{name: ours, url: %q, %s}", url, login), "certificate")
+	testenv.Contains(t, untrusting.engine.RunExpectingFailure(t, "helm_repository", "{name: ours, url: %q, %s}", url, login), "certificate")
 	l.expectChangeOnce("helm_repository", "{name: ours, url: %q, %s}", url, login)
 	testenv.Contains(t, l.run(testenv.Incumbent, "helm", "search", "repo", "demo"), "ours/demo", "1.1.0")
 
@@ -44,15 +44,17 @@ func TestRepositories(t *testing.T) {
 	l = untrusting.with("HOME=" + testenv.WriteFile(t, l.home, "file", ""))
 	testenv.Equal(t, "a constraint",
 		greeting("demo", "chart_version: ^1.0, skip_tls_certs_check: true, chart_repo_url: "+withPassword(url)), "v1.1.0")
-	testenv.Contains(t, l.engine.Fail(t, "helm_repository", "{name: ours, url: %q}", url), "HELM_CONFIG_HOME")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_repository", "{name: ours, url: %q}", url), "HELM_CONFIG_HOME")
 }
 
 func TestRegistries(t *testing.T) {
 	l := newLab(t)
 	dir, host := l.publish(t.TempDir(), "1.0.0", "1.1.0"), l.registry()
 	ref := "oci://" + host + "/charts/demo"
-	testenv.Contains(t, l.engine.Fail(t, "helm_registry_auth", "{host: %q, username: deploy, password: wrong-one}", host), "401")
-	testenv.Contains(t, l.with("SSL_CERT_FILE=").engine.Fail(t, "helm_registry_auth", "{host: %q, %s}", host, login), "certificate")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_registry_auth", "{host: %q, username: deploy, password: wrong-one}", host),
+		"401")
+	testenv.Contains(t, l.with("SSL_CERT_FILE=").engine.RunExpectingFailure(t, "helm_registry_auth", "{host: %q, %s}", host, login),
+		"certificate")
 	l.with("SSL_CERT_FILE=").expectChangeOnce("helm_registry_auth", "{host: %q, %s, ca_file: %q}", host, login, l.CAFile)
 	for _, version := range []string{"1.0.0", "1.1.0"} { // with the login that Hawser stored
 		l.run(testenv.Peers, "helm", "push", dir+"/demo-"+version+".tgz", "oci://"+host+"/charts")
@@ -124,18 +126,19 @@ func TestPull(t *testing.T) {
 	from := fmt.Sprintf("chart_ref: demo, repo_url: %q, %s, chart_ca_cert: %q, destination: %q", url, login, l.CAFile, into)
 	l = l.with("SSL_CERT_FILE=")
 
-	l.engine.Fail(t, "helm_pull", "{%s, chart_version: 0.1.0, verify_chart: true, verify_chart_keyring: %q}", from, l.keyring())
+	l.engine.RunExpectingFailure(t, "helm_pull",
+		"{%s, chart_version: 0.1.0, verify_chart: true, verify_chart_keyring: %q}", from, l.keyring())
 	testenv.Equal(t, "after a wrong signature", filesUnder(t, into), nil)
 	l.expectChangeOnce("helm_pull", "{%s, chart_version: 0.1.0, verify_chart: true, verify_chart_keyring: %q}", from, keyring)
 	testenv.Contains(t, l.engine.Run(t, "helm_pull", "{%s, chart_devel: true, provenance: true}", from)["warnings"], "no provenance")
 	testenv.Equal(t, "files", filesUnder(t, into), []string{"demo-0.1.0.tgz", "demo-0.1.0.tgz.prov", "demo-2.0.0-rc.1.tgz"})
 
 	l.expectChangeOnce("helm_pull", "{%s, chart_version: 1.0.0, untar_chart: true}", from)
-	testenv.Contains(t, l.engine.Fail(t, "helm_pull", "{%s, chart_version: 0.1.0, untar_chart: true}", from), "force: true")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_pull", "{%s, chart_version: 0.1.0, untar_chart: true}", from), "force: true")
 	l.engine.Run(t, "helm_pull", "{%s, chart_version: 0.1.0, untar_chart: true, force: true}", from)
 	testenv.Equal(t, "replaced", filesUnder(t, into+"/demo"), []string{"Chart.yaml", "templates/all.yaml"})
 	testenv.Must(t, os.Remove(into+"/demo/Chart.yaml"))
-	testenv.Contains(t, l.engine.Fail(t, "helm_pull", "{%s, untar_chart: true, force: true}", from), "is not a chart")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_pull", "{%s, untar_chart: true, force: true}", from), "is not a chart")
 }
 
 func TestCredentialsStayWithTheirHost(t *testing.T) {

@@ -28,7 +28,7 @@ func TestAtomicDeletesOnlyWhatTheRunMade(t *testing.T) {
 			l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: adopted}, data: {only: copy}}")
 			chart := l.chart(greeter + configMap("adopted", "") + configMap("new", "") + c.failure)
 			result := l.fails(chart, "take_ownership: true, atomic: true, timeout: 1s", "due to")
-			testenv.Equal(t, "objects", l.Names(t, "ConfigMap", l.ns), c.left)
+			testenv.Equal(t, "objects", l.ObjectNames(t, "ConfigMap", l.ns), c.left)
 			testenv.Contains(t, result["warnings"], "/adopted is not deleted, because it was there before this run")
 		})
 	}
@@ -51,9 +51,9 @@ func TestCorrectingDriftUndoesNoUpgrade(t *testing.T) {
 	chart := l.chart(greeter)
 	l.helm(chart, "")
 	readsObject := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/configmaps/words") }
-	upgrade, _ := testenv.FaultAt(0, readsObject, testenv.Meanwhile(func() { l.helm(chart, "values: {greeting: theirs}") }))
+	upgrade, _ := testenv.FaultAtNthRequest(0, readsObject, testenv.BeforeRequest(func() { l.helm(chart, "values: {greeting: theirs}") }))
 	held := l
-	held.engine.Kubeconfig = l.Proxy(t, upgrade).Kubeconfig
+	held.engine.Kubeconfig = l.StartProxy(t, upgrade).Kubeconfig
 	held.fails(chart, "drift: correct", "got in first", "run it again")
 	testenv.Equal(t, "the greeting", l.data("words")["greeting"], "theirs")
 }

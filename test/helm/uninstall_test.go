@@ -11,9 +11,9 @@ import (
 )
 
 func (l lab) refusing(method, part string) lab {
-	l.engine.Kubeconfig = l.Proxy(l.t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.engine.Kubeconfig = l.StartProxy(l.t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == method && strings.Contains(r.URL.Path, part) {
-			testenv.Refuse(w, http.StatusForbidden, "Forbidden")
+			testenv.RespondWithStatus(w, http.StatusForbidden, "Forbidden")
 		} else {
 			next.ServeHTTP(w, r)
 		}
@@ -75,7 +75,7 @@ func TestAnInterruptedUninstallIsFinished(t *testing.T) {
 			first := l.Get(t, "ConfigMap", l.ns, "first").UID()
 			l.kubectl("patch", "configmap/held", "-p", `{"metadata": {"finalizers": null}}`)
 			testenv.Equal(t, "changed", l.helm(chart, "state: absent, wait: true")["changed"], true)
-			testenv.Equal(t, "left", []any{l.Names(t, "ConfigMap", l.ns), l.history()}, []any{[]string{"first", "last"}, nil})
+			testenv.Equal(t, "left", []any{l.ObjectNames(t, "ConfigMap", l.ns), l.history()}, []any{[]string{"first", "last"}, nil})
 			testenv.Equal(t, "the hook that had run", l.Get(t, "ConfigMap", l.ns, "first").UID(), first)
 		})
 	}
@@ -89,7 +89,7 @@ kind: Job
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}
 spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: c, image: "lab.test/c:1"}]}}}`),
 		"timeout: 1s", "it is suspended")
-	testenv.Equal(t, "objects", l.Names(t, "ConfigMap", l.ns), []string{})
+	testenv.Equal(t, "objects", l.ObjectNames(t, "ConfigMap", l.ns), []string{})
 }
 
 // A failed upgrade leaves the objects of two revisions, of which Helm would uninstall only the newest.

@@ -41,7 +41,7 @@ func TestAVersionThatIsNoLongerServed(t *testing.T) {
 			l.expectChanges(l.chart(l.gadget("v1", "name: stays", "new: x")), options, want...)
 			if options == "" {
 				l.expect(l.ns+".test/v1 Gadget", "stays", "{new: x}", "spec")
-				back := l.engine.Fail(t, "helm_rollback", "{name: app, namespace: %s, revision: 1}", l.ns)
+				back := l.engine.RunExpectingFailure(t, "helm_rollback", "{name: app, namespace: %s, revision: 1}", l.ns)
 				testenv.Contains(t, back["msg"], "revision 1 has it at "+l.ns+".test/v1beta1, which the cluster no longer serves")
 				testenv.Equal(t, "state", l.state(), "2 deployed")
 			}

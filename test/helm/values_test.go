@@ -89,7 +89,7 @@ func TestValuesInAVault(t *testing.T) {
 	_, err := ansible.Command(t, "ansible-vault", "encrypt", vault,
 		testenv.WriteFile(t, l.home, "values.yaml", "greeting: opened")).CombinedOutput()
 	testenv.Must(t, err)
-	ansible.Tasks(t, "- helm: "+l.args(l.chart(greeter), "values_files: [values.yaml]"))
+	ansible.RunTasks(t, "- helm: "+l.args(l.chart(greeter), "values_files: [values.yaml]"))
 	testenv.Equal(t, "greeting", l.data("words")["greeting"], "opened")
 }
 

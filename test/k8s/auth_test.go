@@ -20,14 +20,14 @@ import (
 const review = "definition: {apiVersion: authentication.k8s.io/v1, kind: SelfSubjectReview}, "
 
 // authenticatedUser returns the user as whom the server authenticates a task.
-func authenticatedUser(l *Lab, env []string, args string, formatArgs ...any) string {
+func authenticatedUser(l *K8sFixture, env []string, args string, formatArgs ...any) string {
 	l.T.Helper()
 	engine := l.Engine
 	engine.Env = env
-	return engine.Run(l.T, "k8s", l.Args(review+args, formatArgs)).String("result", "status", "userInfo", "username")
+	return engine.Run(l.T, "k8s", l.ArgsInNamespace(review+args, formatArgs)).String("result", "status", "userInfo", "username")
 }
 
-func certificateFiles(l *Lab, user string) (certificate, key string) {
+func certificateFiles(l *K8sFixture, user string) (certificate, key string) {
 	certificatePEM, keyPEM, err := l.IssueCertificate(user)
 	Must(l.T, err)
 	dir := l.T.TempDir()
@@ -35,7 +35,7 @@ func certificateFiles(l *Lab, user string) (certificate, key string) {
 }
 
 // kubeconfigOf writes a kubeconfig whose entries are all named after its user, with relative paths.
-func kubeconfigOf(l *Lab, user string) string {
+func kubeconfigOf(l *K8sFixture, user string) string {
 	certificate, _ := certificateFiles(l, user)
 	return WriteFile(l.T, filepath.Dir(certificate), "config",
 		fmt.Sprintf(`clusters: [{name: %[1]s, cluster: {server: %[2]q, certificate-authority: %[3]q}}]
@@ -50,7 +50,7 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 	ann, bob := kubeconfigOf(l, "ann"), kubeconfigOf(l, "bob")
 	certificate, key := certificateFiles(l, "cy")
 	home := t.TempDir()
-	content, _ := os.ReadFile(l.KubeconfigFor(t, "", l.LimitedUser(t, l.NS, "[]"), ""))
+	content, _ := os.ReadFile(l.KubeconfigFor(t, "", l.NewUserWithRules(t, l.NS, "[]"), ""))
 	WriteFile(t, home, ".kube/config", string(content))
 
 	Contains(t, authenticatedUser(l, []string{"KUBECONFIG=", "HOME=" + home}, ""), "precedence")
@@ -94,7 +94,7 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 		"host: 'https://127.0.0.1:1'":                           "cannot reach the API server at https://127.0.0.1:1",
 		"kubeconfig: \"users:\\n- token: leaked\"":              "must be a path or a mapping",
 	} {
-		r := l.Fail(review + args)
+		r := l.RunExpectingFailure(review + args)
 		Contains(t, r["msg"], phrase)
 		Lacks(t, r, "leaked", l.Token)
 	}
@@ -103,13 +103,14 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 func TestInClusterCredentialsWinOverKUBECONFIG(t *testing.T) {
 	l := newLab(t)
 	if exec.Command("unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", "/run").Run() != nil {
-		Skip(t, "needs unshare and user namespaces, to put a service account's files in place")
+		SkipOrFailInCI(t, "needs unshare and user namespaces, to put a service account's files in place")
 	}
 	host, port, _ := net.SplitHostPort(strings.TrimPrefix(l.Server, "https://"))
 	token := WriteFile(t, t.TempDir(), "token", l.Token)
 	for args, want := range map[string]string{"": `"username":"admin"`, "context: ann": `"username":"ann"`} {
-		command := Engine{Kubeconfig: kubeconfigOf(l, "ann"),
-			Env: []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port}}.Command(t, "k8s", l.Args(review+args, nil))
+		command := ModuleRunner{Kubeconfig: kubeconfigOf(l, "ann"),
+			Env: []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port}}.Command(t, "k8s",
+			l.ArgsInNamespace(review+args, nil))
 		command.Args = append([]string{"unshare", "--map-root-user", "--mount", "sh", "-c",
 			`d=/var/run/secrets/kubernetes.io/serviceaccount; mount -t tmpfs none /run && mkdir -p $d && ` +
 				`cp "$1" $d/token && cp "$2" $d/ca.crt && shift 2 && exec "$@"`, "sh", token, l.CAFile}, command.Args...)
@@ -123,7 +124,7 @@ func TestInClusterCredentialsWinOverKUBECONFIG(t *testing.T) {
 // Kubernetes has no basic authentication of its own, so a gateway in front of it checks it.
 func TestBasicAuthentication(t *testing.T) {
 	l := newLab(t)
-	gateway := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	gateway := l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if user, password, _ := r.BasicAuth(); user == "eve" && password == "p:w" {
 			r.Header.Set("Authorization", "Bearer "+l.Token)
 		}
@@ -133,32 +134,33 @@ func TestBasicAuthentication(t *testing.T) {
 		authenticatedUser(l, nil, "host: %q, username: eve, password: 'p:w', ca_cert: %s", gateway.URL, l.CAFile), "admin")
 	Equal(t, "by kubeconfig",
 		authenticatedUser(l, nil, "kubeconfig: %s", l.KubeconfigFor(t, gateway.URL, "{username: eve, password: 'p:w'}", "")), "admin")
-	l.Fail(review+"host: %q, username: eve, password: other, ca_cert: %s", gateway.URL, l.CAFile)
+	l.RunExpectingFailure(review+"host: %q, username: eve, password: other, ca_cert: %s", gateway.URL, l.CAFile)
 }
 
 func TestCredentialPlugins(t *testing.T) {
 	l := newLab(t)
-	proxy := l.Proxy(t, nil)
+	proxy := l.StartProxy(t, nil)
 	plugin := func(script string) string {
 		return l.KubeconfigFor(t, proxy.URL, "{exec: {apiVersion: client.authentication.k8s.io/v1, command: "+
 			WriteFile(t, t.TempDir(), "plugin", "#!/bin/sh\n"+script)+"}}", "")
 	}
 	good := plugin(
 		`echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$TASK_TOKEN'"}}'`)
-	results, _ := Ansible{Tools: Newest}.Tasks(t, "- k8s: {%skubeconfig: %s}\n  environment: {TASK_TOKEN: %s}\n"+
+	results, _ := Ansible{Tools: Newest}.RunTasks(t, "- k8s: {%skubeconfig: %s}\n  environment: {TASK_TOKEN: %s}\n"+
 		"- k8s: {%[1]skubeconfig: %[4]s}\n- helm_info: {name: a, namespace: a, kubeconfig: %[4]s}",
 		review, good, l.Token, plugin("echo please log in >&2; exit 1"))
 	Equal(t, "user", results[0].Get("result", "status", "userInfo", "username"), "admin")
 	Contains(t, results[1]["msg"], "credential plugin", "please log in")
 	Contains(t, results[2]["msg"], "credential plugin", "please log in")
 
-	proxy.Take()
+	proxy.TakeRequests()
 	for _, script := range []string{
 		"exit 1", "echo nonsense", `echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {}}'`,
 	} {
-		Contains(t, l.Fail("state: absent, kind: Secret, name: a, kubeconfig: %s", plugin(script))["msg"], "credential plugin")
+		Contains(t, l.RunExpectingFailure("state: absent, kind: Secret, name: a, kubeconfig: %s", plugin(script))["msg"],
+			"credential plugin")
 	}
-	Equal(t, "anonymous requests", proxy.Take(), nil)
+	Equal(t, "anonymous requests", proxy.TakeRequests(), nil)
 }
 
 func TestProxies(t *testing.T) {
@@ -202,7 +204,7 @@ func TestPersistConfig(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"token_endpoint": %q, "access_token": "a", "id_token": %q}`, issuer+"/token", token(1<<33))
 	})).URL
-	gateway := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	gateway := l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Header.Get("Authorization") == "Bearer "+token(1<<33) {
 			r.Header.Set("Authorization", "Bearer "+l.Token)
 		}

@@ -53,7 +53,7 @@ func TestConnectionErrorsKeepThePhrasesOfKubernetesCore(t *testing.T) {
 		tasks += fmt.Sprintf("- helm_info: {name: a, namespace: none, %s}\n  when: %v\n", c.args, c.helm != nil)
 	}
 	for _, tools := range []string{Incumbent, Newest} {
-		results, _ := Ansible{Tools: tools, Kubeconfig: "/none"}.Tasks(t, tasks)
+		results, _ := Ansible{Tools: tools, Kubeconfig: "/none"}.RunTasks(t, tasks)
 		for i, c := range cases {
 			for j, phrases := range [][]string{c.k8s, c.helm} {
 				message := results[2*i+j].String("msg")
@@ -71,7 +71,7 @@ func TestAHostWithNoSchemeIsHTTPS(t *testing.T) {
 	plain := httptest.NewServer(http.NotFoundHandler())
 	defer plain.Close()
 	Equal(t, "user", authenticatedUser(l, nil, "host: %q", strings.TrimPrefix(l.Server, "https://")), "admin")
-	Contains(t, l.Fail(review+"host: %q", plain.Listener.Addr())["msg"], "write the address as "+plain.URL)
+	Contains(t, l.RunExpectingFailure(review+"host: %q", plain.Listener.Addr())["msg"], "write the address as "+plain.URL)
 }
 
 func TestAnAPIKeyKeepsTheKubeconfigsImpersonation(t *testing.T) {
@@ -81,7 +81,7 @@ func TestAnAPIKeyKeepsTheKubeconfigsImpersonation(t *testing.T) {
 
 func TestHelmCombinesAHostAndATokenWithTheKubeconfig(t *testing.T) {
 	l := newLab(t)
-	helm := Engine{Binary: "hawser-helm", Kubeconfig: l.KubeconfigFor(t, "", "{token: wrong}", "")}
+	helm := ModuleRunner{Binary: "hawser-helm", Kubeconfig: l.KubeconfigFor(t, "", "{token: wrong}", "")}
 	Equal(t, "status",
 		helm.Run(t, "helm_info", "{name: none, namespace: %s, host: %q, api_key: %s}", l.NS, l.Server, l.Token)["status"], nil)
 }
@@ -99,7 +99,7 @@ func TestParallelTasksSpendARefreshTokenOnce(t *testing.T) {
 			r.Host, idToken)
 	}))
 	defer issuer.Close()
-	gateway := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	gateway := l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		r.Header.Set("Authorization", strings.Replace(r.Header.Get("Authorization"), idToken, l.Token, 1))
 		next.ServeHTTP(w, r)
 	})
@@ -108,8 +108,8 @@ func TestParallelTasksSpendARefreshTokenOnce(t *testing.T) {
 	var tasks sync.WaitGroup
 	for range 3 {
 		for _, command := range []*exec.Cmd{
-			Engine{Binary: "hawser-helm", Kubeconfig: kubeconfig}.Command(t, "helm_info", "{name: a, namespace: %s}", l.NS),
-			Engine{Kubeconfig: kubeconfig}.Command(t, "k8s_info", "{kind: Secret, namespace: %s}", l.NS),
+			ModuleRunner{Binary: "hawser-helm", Kubeconfig: kubeconfig}.Command(t, "helm_info", "{name: a, namespace: %s}", l.NS),
+			ModuleRunner{Kubeconfig: kubeconfig}.Command(t, "k8s_info", "{kind: Secret, namespace: %s}", l.NS),
 		} {
 			tasks.Go(func() {
 				output, _ := command.Output()

@@ -39,12 +39,12 @@ var writeModes = []reconcile.Options{
 	{Apply: true},
 	{Apply: true, TakeOwnership: true},
 	{Force: true},
-	{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "one", ForceConflicts: true}},
-	{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "two"}},
+	{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: "one", ForceConflicts: true}},
+	{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: "two"}},
 }
 
 // inventory returns, by UID, the objects that a run could delete. It leaves out objects that are already terminating.
-func inventory(l *Lab, t *rapid.T, kinds ...string) map[string]object.Object {
+func inventory(l *K8sFixture, t *rapid.T, kinds ...string) map[string]object.Object {
 	found := map[string]object.Object{}
 	for _, kind := range kinds {
 		objects, err := l.Client.Find(context.Background(), l.Resource(t, kind), cluster.Query{LabelSelector: "case=" + l.NS})
@@ -86,15 +86,15 @@ func drawObjects(t *rapid.T, ns string) (definitions []string) {
 // that are deleted along with a pruned namespace or a recreated owner.
 func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 	l := newLab(t)
-	l.NeedControllers(t)
-	var intercept atomic.Pointer[Intercept]
+	l.SkipWithoutControllers(t)
+	var intercept atomic.Pointer[ProxyHandler]
 	faulty := Connect(t,
-		l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) { (*intercept.Load())(w, r, next) }).Kubeconfig)
+		l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) { (*intercept.Load())(w, r, next) }).Kubeconfig)
 	// A 429 would only add a pause.
-	faults := slices.DeleteFunc(slices.Sorted(maps.Keys(Faults)), func(name string) bool { return name == "429" })
+	faults := slices.DeleteFunc(slices.Sorted(maps.Keys(TransientFaults)), func(name string) bool { return name == "429" })
 	kinds, deletions := []string{"Namespace", "Secret", "ConfigMap", "PersistentVolumeClaim"}, 0
 	rapid.Check(t, func(r *rapid.T) {
-		l.NS = l.Namespace(t)
+		l.NS = l.NewNamespace(t)
 		for range rapid.IntRange(2, 4).Draw(r, "runs") {
 			options := writeModes[rapid.IntRange(0, len(writeModes)-1).Draw(r, "mode")]
 			options.Recreate = rapid.Bool().Draw(r, "recreate")
@@ -103,7 +103,7 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 					rapid.ID).Draw(r, "kinds")
 				options.Prune = &prune.Options{Name: "s", Namespace: l.NS, Kinds: allowed}
 			}
-			targets := reconcile.Targets(Documents(r, "[%s]", strings.Join(drawObjects(r, l.NS), ", ")))
+			targets := reconcile.TargetsFromDocuments(Documents(r, "[%s]", strings.Join(drawObjects(r, l.NS), ", ")))
 			if owner := l.Get(r, "ConfigMap", l.NS, "frozen"); owner != nil && options.Prune == nil {
 				l.Apply(r, l.NS, "{kind: Secret, metadata: {name: dependant, labels: {case: %s}, "+
 					"ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: frozen, uid: %s}]}}", l.NS, owner.UID())
@@ -113,9 +113,10 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 			before := inventory(l, r, kinds...)
 			asking := options
 			asking.ContinueOnError = true
-			preview, _ := reconcile.Run(context.Background(), l.Client.Open(store.Options{Mode: store.Preview}), targets, asking)
+			preview, _ := reconcile.Run(context.Background(), l.Client.NewStore(store.Options{Mode: store.Preview}), targets, asking)
 
-			fault, _ := FaultAt(rapid.IntRange(0, 6).Draw(r, "step"), IsWrite, Faults[rapid.SampledFrom(faults).Draw(r, "fault")])
+			fault, _ := FaultAtNthRequest(rapid.IntRange(0, 6).Draw(r, "step"),
+				IsWrite, TransientFaults[rapid.SampledFrom(faults).Draw(r, "fault")])
 			intercept.Store(&fault)
 			_, _ = reconcile.Run(context.Background(), faulty, targets, options) // It may fail, but must not delete more.
 

@@ -24,27 +24,28 @@ const many = 500
 // changedNames returns the objects that a result says were changed.
 func changedNames(r object.Object) []string {
 	names := []string{}
-	for _, diff := range r.Objects("diff") {
+	for _, diff := range r.MapsAt("diff") {
 		names = append(names, path.Base(strings.Fields(diff.String("after_header"))[1]))
 	}
 	return names
 }
 
 func TestATransientFault(t *testing.T) {
-	for name, fault := range Faults {
+	for name, fault := range TransientFaults {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			var requests atomic.Int64
-			l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if requests.Add(1)%23 == 1 {
 					fault(w, r, next)
 				} else {
 					next.ServeHTTP(w, r)
 				}
 			}).Kubeconfig
-			generated := strings.ReplaceAll(ConfigMaps(many/10, "one"), "name: c", "generateName: g")
+			generated := strings.ReplaceAll(ConfigMapsArg(many/10, "one"), "name: c", "generateName: g")
 			for _, args := range []string{
-				"apply: true, " + ConfigMaps(many, "one"), ConfigMaps(many, "two"), "state: absent, " + ConfigMaps(many, "two"), generated,
+				"apply: true, " + ConfigMapsArg(many, "one"), ConfigMapsArg(many, "two"),
+				"state: absent, " + ConfigMapsArg(many, "two"), generated,
 			} {
 				Equal(t, "changes", len(l.Run(args).List("diff")), strings.Count(args, "kind:"))
 			}
@@ -54,12 +55,12 @@ func TestATransientFault(t *testing.T) {
 }
 
 func TestALastingFault(t *testing.T) {
-	for name, fault := range Faults {
+	for name, fault := range TransientFaults {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			faulty := *l
 			var requests atomic.Int64
-			proxy := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			proxy := l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if requests.Add(1) > 200 {
 					fault(w, r, next)
 				} else {
@@ -67,19 +68,19 @@ func TestALastingFault(t *testing.T) {
 				}
 			})
 			faulty.Engine.Kubeconfig, faulty.Engine.Env = proxy.Kubeconfig, []string{"HAWSER_RETRY_WINDOW=0.5"}
-			r := faulty.Fail(ConfigMaps(many, "one"))
+			r := faulty.RunExpectingFailure(ConfigMapsArg(many, "one"))
 			Equal(t, "changed", r["changed"], true)
 
 			// Every object that exists must be reported, and every reported object must exist or be marked as in doubt.
 			exists := l.LiveNames("ConfigMap")
 			Contains(t, changedNames(r), exists...)
 			for i, name := range changedNames(r) {
-				if !strings.Contains(r.Objects("diff")[i].String("prepared"), "may or may not") {
+				if !strings.Contains(r.MapsAt("diff")[i].String("prepared"), "may or may not") {
 					Contains(t, exists, name)
 				}
 			}
-			Equal(t, "changes of the next run", len(l.Run(ConfigMaps(many, "one")).List("diff")), many-len(exists))
-			Equal(t, "changed after that", l.Run(ConfigMaps(many, "one"))["changed"], false)
+			Equal(t, "changes of the next run", len(l.Run(ConfigMapsArg(many, "one")).List("diff")), many-len(exists))
+			Equal(t, "changed after that", l.Run(ConfigMapsArg(many, "one"))["changed"], false)
 		})
 	}
 }
@@ -87,54 +88,54 @@ func TestALastingFault(t *testing.T) {
 func TestRetryAfterIsObeyed(t *testing.T) {
 	l := newLab(t)
 	var times []time.Time
-	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if times = append(times, time.Now()); len(times) == 1 {
-			Faults["429"](w, r, next)
+			TransientFaults["429"](w, r, next)
 		} else {
 			next.ServeHTTP(w, r)
 		}
 	}).Kubeconfig
-	l.Run(ConfigMaps(1, "one"))
+	l.Run(ConfigMapsArg(1, "one"))
 	Equal(t, "waited the second that was asked for", times[1].Sub(times[0]) >= time.Second, true)
 }
 
 func TestAConcurrentWriter(t *testing.T) {
 	l := newLab(t)
-	l.Run(ConfigMaps(many, "one"))
+	l.Run(ConfigMapsArg(many, "one"))
 	var patches atomic.Int64
 	var always atomic.Bool
-	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if n := patches.Add(1); r.Method == http.MethodPatch && (n%7 == 0 || always.Load() && path.Base(r.URL.Path) == "c100") {
 			l.Apply(t, l.NS, "{kind: ConfigMap, metadata: {name: %s}, data: {rival: r%d}}", path.Base(r.URL.Path), n)
 		}
 		next.ServeHTTP(w, r)
 	}).Kubeconfig
-	r := l.Run(ConfigMaps(many, "two"))
+	r := l.Run(ConfigMapsArg(many, "two"))
 	Equal(t, "changes", len(r.List("diff")), many)
-	for _, one := range r.Objects("result", "results") {
+	for _, one := range r.MapsAt("result", "results") {
 		Equal(t, "the diff, without the rival's writes", one.Get("diff", "after"), map[string]any{"data": map[string]any{"k": "two"}})
 	}
 
 	always.Store(true)
 	l.Engine.Env = []string{"HAWSER_RETRY_WINDOW=3"}
-	r = l.Fail(ConfigMaps(many, "three"))
+	r = l.RunExpectingFailure(ConfigMapsArg(many, "three"))
 	Contains(t, r["msg"], "ConfigMap "+l.NS+"/c100", "the object has been modified")
 	Lacks(t, changedNames(r), "c100")
 }
 
 func TestAWaitOutlivesItsWatch(t *testing.T) {
-	for name, fault := range map[string]Intercept{
+	for name, fault := range map[string]ProxyHandler{
 		"expired": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			_, _ = w.Write([]byte(`{"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired"}}`))
 		},
-		"reset": Faults["reset"],
-		"500":   Faults["500"],
+		"reset": TransientFaults["reset"],
+		"500":   TransientFaults["500"],
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.Run("definition: %s", strings.Replace(GadgetCRD(FreeFormSchema), "properties: {spec:", "properties: {status:", 1))
 			var watches atomic.Int64
-			l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if r.URL.Query().Has("watch") && watches.Add(1) < 3 {
 					fault(w, r, next)
 					return
@@ -162,7 +163,7 @@ func TestAWebhookThatIsNotUpYet(t *testing.T) {
 				`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true,"warnings":["mind `+
 					`the gap"]}}`, review.String("request", "uid"))
 		} else {
-			Reset(w)
+			ResetConnection(w)
 		}
 	}))
 	authority, _ := os.ReadFile(l.CAFile)
@@ -177,12 +178,12 @@ func TestAWebhookThatIsNotUpYet(t *testing.T) {
 
 func TestTheAPIServerRestarts(t *testing.T) {
 	t.Parallel()
-	c := OwnCluster(t)
-	l := &Lab{Cluster: c, T: t, NS: "default"}
+	c := DedicatedCluster(t)
+	l := &K8sFixture{Cluster: c, T: t, NS: "default"}
 	var requests atomic.Int64
 	var restart sync.WaitGroup
-	l.Engine = Engine{Diff: true, Env: []string{"HAWSER_RETRY_WINDOW=180"},
-		Kubeconfig: c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.Engine = ModuleRunner{Diff: true, Env: []string{"HAWSER_RETRY_WINDOW=180"},
+		Kubeconfig: c.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if requests.Add(1) == 200 {
 				restart.Go(func() {
 					if err := c.RestartAPIServer(context.Background()); err != nil {
@@ -192,7 +193,7 @@ func TestTheAPIServerRestarts(t *testing.T) {
 			}
 			next.ServeHTTP(w, r)
 		}).Kubeconfig}
-	Equal(t, "changes", len(l.Run(ConfigMaps(many, "one")).List("diff")), many)
+	Equal(t, "changes", len(l.Run(ConfigMapsArg(many, "one")).List("diff")), many)
 	restart.Wait()
 	Equal(t, "objects", len(l.LiveNames("ConfigMap")), many)
 	Equal(t, "some requests were repeated", requests.Load() > many+1, true)
@@ -204,7 +205,7 @@ func TestSignalsStopCleanly(t *testing.T) {
 			l := newLab(t)
 			var requests atomic.Int64
 			midway, signalled := make(chan struct{}), make(chan struct{})
-			l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				n := requests.Add(1)
 				if n == 100 {
 					close(midway)
@@ -215,7 +216,7 @@ func TestSignalsStopCleanly(t *testing.T) {
 				next.ServeHTTP(w, r)
 			}).Kubeconfig
 			var output bytes.Buffer
-			command := l.Engine.Command(t, "k8s", l.Args(ConfigMaps(many, "one"), nil))
+			command := l.Engine.Command(t, "k8s", l.ArgsInNamespace(ConfigMapsArg(many, "one"), nil))
 			command.Stdout = &output
 			Must(t, command.Start())
 			<-midway
@@ -237,10 +238,10 @@ func TestAServerThatNeverAnswers(t *testing.T) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
 	defer func() { _ = silent.Close() }()
-	stuck := l.Proxy(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
+	stuck := l.StartProxy(t, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
 	l.Engine.Env = []string{"HAWSER_REQUEST_TIMEOUT=0.5"}
 	for _, server := range []string{"https://" + silent.Addr().String(), stuck.URL} {
 		l.Engine.Kubeconfig = l.KubeconfigFor(t, server, "", "")
-		Contains(t, l.Fail(ConfigMaps(20, "one"))["msg"], server, "timed out after 500ms")
+		Contains(t, l.RunExpectingFailure(ConfigMapsArg(20, "one"))["msg"], server, "timed out after 500ms")
 	}
 }

@@ -28,18 +28,19 @@ func TestA404IsNotAbsence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			kubeconfig := l.KubeconfigFor(t, server, "", "")
-			engine, helm := Engine{Kubeconfig: kubeconfig}, Engine{Binary: "hawser-helm", Kubeconfig: kubeconfig}
+			engine, helm := ModuleRunner{Kubeconfig: kubeconfig}, ModuleRunner{Binary: "hawser-helm", Kubeconfig: kubeconfig}
 			results := []object.Object{
-				helm.Fail(t, "helm_info", "{name: a, namespace: n}"), helm.Fail(t, "helm", "{name: a, namespace: n, state: absent}"),
+				helm.RunExpectingFailure(t, "helm_info", "{name: a, namespace: n}"),
+				helm.RunExpectingFailure(t, "helm", "{name: a, namespace: n, state: absent}"),
 			}
 			for _, kind := range []string{"kind: Secret", "kind: deploy", "kind: Gadget, api_version: example.com/v1"} {
 				results = append(results,
-					engine.Fail(t, "k8s_info", "{%s, namespace: n}", kind),
-					engine.Fail(t, "k8s_info", "{%s, namespace: n, name: a}", kind),
-					engine.Fail(t, "k8s", "{%s, namespace: n, name: a, state: absent}", kind),
-					engine.Fail(t, "k8s", "{%s, namespace: n, label_selectors: [a=b], state: absent}", kind))
+					engine.RunExpectingFailure(t, "k8s_info", "{%s, namespace: n}", kind),
+					engine.RunExpectingFailure(t, "k8s_info", "{%s, namespace: n, name: a}", kind),
+					engine.RunExpectingFailure(t, "k8s", "{%s, namespace: n, name: a, state: absent}", kind),
+					engine.RunExpectingFailure(t, "k8s", "{%s, namespace: n, label_selectors: [a=b], state: absent}", kind))
 			}
-			looked, _ := Ansible{Tools: Newest, Kubeconfig: kubeconfig}.Tasks(t, `
+			looked, _ := Ansible{Tools: Newest, Kubeconfig: kubeconfig}.RunTasks(t, `
 - debug: {msg: "{{ query('hawser.k8s.k8s', kind='Secret', namespace='n', resource_name='a') }}"}
 - debug: {msg: "{{ query('hawser.k8s.api_versions', 'Ingress') }}"}`)
 			for _, result := range append(results, looked...) {
@@ -54,7 +55,7 @@ func TestAGatewaysAnswerIsNoWrite(t *testing.T) {
 	l := newLab(t)
 	l.Run("kind: ConfigMap, name: c")
 	for _, body := range []string{`{"message":"please log in"}`, `{"kind":"Status","status":"Failure","code":403}`} {
-		l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if IsWrite(r) {
 				_, _ = io.WriteString(w, body)
 			} else {
@@ -62,27 +63,27 @@ func TestAGatewaysAnswerIsNoWrite(t *testing.T) {
 			}
 		}).Kubeconfig
 		for _, args := range []string{"name: new", "name: c, definition: {data: {k: v}}", "name: c, state: absent"} {
-			Contains(t, l.Fail("kind: ConfigMap, " + args)["msg"], "did not answer as a Kubernetes API server does")
+			Contains(t, l.RunExpectingFailure("kind: ConfigMap, " + args)["msg"], "did not answer as a Kubernetes API server does")
 		}
 	}
 }
 
 func TestAScaleDownWhosePodsCannotBeSeen(t *testing.T) {
 	l := newLab(t)
-	l.NeedControllers(t)
+	l.SkipWithoutControllers(t)
 	const args = `wait: true, definition: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 0,
   selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: c, image: "lab.test/c:1"}]}}}}`
 	refusePods := func(code int, reason string) {
-		l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if strings.HasSuffix(r.URL.Path, "/pods") {
-				Refuse(w, code, reason)
+				RespondWithStatus(w, code, reason)
 			} else {
 				next.ServeHTTP(w, r)
 			}
 		}).Kubeconfig
 	}
 	refusePods(http.StatusUnauthorized, "Unauthorized")
-	Contains(t, l.Fail(args)["msg"], "cannot tell whether its pods have ended")
+	Contains(t, l.RunExpectingFailure(args)["msg"], "cannot tell whether its pods have ended")
 	refusePods(http.StatusForbidden, "Forbidden")
 	Contains(t, l.Run(args)["warnings"], "some may still be running")
 }

@@ -50,7 +50,7 @@ func TestLimits(t *testing.T) {
 		"diff -f " + WriteFile(t, dir, "deeper.yaml", deeperYAML): "limit of 500 levels",
 		"diff -f " + WriteFile(t, dir, "deep.json", deepJSON):     "limit of 500 levels",
 	} {
-		command := exec.Command("sh", "-c", `ulimit -t 10; ulimit -d 600000; exec "$0" `+args, Hawser(t))
+		command := exec.Command("sh", "-c", `ulimit -t 10; ulimit -d 600000; exec "$0" `+args, HawserBinary(t))
 		command.Env = []string{"KUBECONFIG=/none"}
 		output, _ := command.CombinedOutput()
 		Contains(t, string(output), want)

@@ -9,12 +9,12 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
-func newLab(t *testing.T) *Lab { return NewEndToEndLab(t, Newest) }
+func newLab(t *testing.T) *K8sFixture { return NewEndToEndK8sFixture(t, Newest) }
 
 // onBoth runs a test on the newest and the oldest Kubernetes.
-func onBoth(t *testing.T, test func(*testing.T, *Lab)) {
+func onBoth(t *testing.T, test func(*testing.T, *K8sFixture)) {
 	t.Parallel()
 	for _, environment := range []string{Newest, Oldest} {
-		t.Run(environment, func(t *testing.T) { test(t, NewEndToEndLab(t, environment)) })
+		t.Run(environment, func(t *testing.T) { test(t, NewEndToEndK8sFixture(t, environment)) })
 	}
 }

@@ -20,20 +20,22 @@ func TestAUserWithOneNamespace(t *testing.T) {
 	for name, verbs := range map[string]string{"all verbs": `"*"`, "no list or watch": "get, create, patch, update, delete"} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.NeedControllers(t)
+			l.SkipWithoutControllers(t)
 			l.Run("definition: %s", GadgetCRD(FreeFormSchema))
 			l.Engine.Kubeconfig = l.KubeconfigFor(t, "",
-				l.LimitedUser(t, l.NS, `[{apiGroups: ["*"], resources: [configmaps, deployments, gadgets], verbs: [`+verbs+`]}]`), l.NS)
-			l.ExpectChange("apply: true, prune: true, set_name: set, " + ConfigMaps(30, "one"))
-			Equal(t, "pruned", len(l.ExpectChange("apply: true, prune: true, set_name: set, "+ConfigMaps(20, "two")).List("pruned")), 10)
+				l.NewUserWithRules(t, l.NS, `[{apiGroups: ["*"], resources: [configmaps, deployments, gadgets], verbs: [`+verbs+`]}]`),
+				l.NS)
+			l.ExpectChange("apply: true, prune: true, set_name: set, " + ConfigMapsArg(30, "one"))
+			Equal(t, "pruned", len(l.ExpectChange("apply: true, prune: true, set_name: set, "+ConfigMapsArg(20, "two")).List("pruned")), 10)
 			l.ExpectChange(Gadget + ", definition: {spec: {a: null, b: c}}")
-			r := l.Run("wait: true, definition: %s", Deployment("", "", "replicas: 0,"))
+			r := l.Run("wait: true, definition: %s", DeploymentYAML("", "", "replicas: 0,"))
 			Equal(t, "observed", r.Get("result", "status", "observedGeneration"), 1)
-			Contains(t, l.Fail("wait: true, wait_timeout: 1, definition: %s", Deployment("", "", "replicas: 1,"))["msg"],
+			Contains(t, l.RunExpectingFailure("wait: true, wait_timeout: 1, definition: %s", DeploymentYAML("", "", "replicas: 1,"))["msg"],
 				"Timed out waiting on resource")
 			l.Run("state: absent, wait: true, kind: Deployment, name: web, delete_options: {propagationPolicy: Foreground}")
 			Equal(t, "deployments", l.LiveNames("Deployment"), []string{})
-			Equal(t, "found", len(l.Engine.Run(t, "k8s_info", l.Args("kind: ConfigMap, name: c000, wait: true", nil)).List("resources")), 1)
+			Equal(t, "found",
+				len(l.Engine.Run(t, "k8s_info", l.ArgsInNamespace("kind: ConfigMap, name: c000, wait: true", nil)).List("resources")), 1)
 			l.ExpectNoChange("state: absent, api_version: none.example.com/v1, kind: Thing, name: a")
 		})
 	}
@@ -41,7 +43,7 @@ func TestAUserWithOneNamespace(t *testing.T) {
 
 // operatorProxy behaves as the proxy of an Ansible operator does.
 type operatorProxy struct {
-	*Lab
+	*K8sFixture
 	upstream http.Handler
 
 	mu    sync.Mutex
@@ -94,33 +96,33 @@ func (p *operatorProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func TestInsideAnOperator(t *testing.T) {
 	l := newLab(t)
-	l.NeedControllers(t)
+	l.SkipWithoutControllers(t)
 	uid := l.Run("kind: Secret, name: owner").String("result", "metadata", "uid")
 	owner := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Secret","name":"owner","uid":%q}`, uid))
-	server := httptest.NewServer(&operatorProxy{Lab: l, upstream: l.Upstream(t), stale: map[string][]byte{}})
+	server := httptest.NewServer(&operatorProxy{K8sFixture: l, upstream: l.ForwardingHandler(t), stale: map[string][]byte{}})
 	defer server.Close()
 	l.Engine.Kubeconfig = l.KubeconfigFor(t, strings.Replace(server.URL, "//", "//"+owner+"@", 1), "{}", l.NS)
 
 	for _, mode := range []string{"patch", "apply", "force"} {
-		Contains(t, l.Run("%s, kind: Secret, name: %s", Modes[mode], mode).Get("result", "metadata", "ownerReferences"), uid)
+		Contains(t, l.Run("%s, kind: Secret, name: %s", UpdateModeArgs[mode], mode).Get("result", "metadata", "ownerReferences"), uid)
 	}
-	l.Run(ConfigMaps(20, "one"))
-	Equal(t, "listed", len(l.Engine.Run(t, "k8s_info", l.Args("kind: ConfigMap", nil)).List("resources")), 21)
+	l.Run(ConfigMapsArg(20, "one"))
+	Equal(t, "listed", len(l.Engine.Run(t, "k8s_info", l.ArgsInNamespace("kind: ConfigMap", nil)).List("resources")), 21)
 
 	// The second task reads "one" from the cache, and must not take that for "ok".
-	l.Run(ConfigMaps(1, "two"))
-	Equal(t, "changed", l.Run(ConfigMaps(1, "one"))["changed"], true)
-	Equal(t, "data", l.Live("ConfigMap", "c000")["data"], map[string]any{"k": "one"})
+	l.Run(ConfigMapsArg(1, "two"))
+	Equal(t, "changed", l.Run(ConfigMapsArg(1, "one"))["changed"], true)
+	Equal(t, "data", l.LiveObject("ConfigMap", "c000")["data"], map[string]any{"k": "one"})
 
 	// The wait reads the old, ready generation from the cache, and must not take that for ready.
 	Equal(t, "observed",
-		l.Run("wait: true, definition: %s", Deployment("", "", "replicas: 0,")).Get("result", "status", "observedGeneration"), 1)
-	Contains(t, l.Fail("wait: true, wait_timeout: 2, definition: %s", Deployment("", "", "replicas: 1,"))["msg"],
+		l.Run("wait: true, definition: %s", DeploymentYAML("", "", "replicas: 0,")).Get("result", "status", "observedGeneration"), 1)
+	Contains(t, l.RunExpectingFailure("wait: true, wait_timeout: 2, definition: %s", DeploymentYAML("", "", "replicas: 1,"))["msg"],
 		"Timed out waiting on resource")
 
 	// What real roles do, with the user in the kubeconfig as the operator writes it.
 	kubeconfig := l.KubeconfigFor(t, strings.Replace(server.URL, "//", "//"+owner+"@", 1), "{username: "+owner+", password: unused}", l.NS)
-	results, _ := Ansible{Tools: Oldest, Kubeconfig: kubeconfig}.Tasks(t, `
+	results, _ := Ansible{Tools: Oldest, Kubeconfig: kubeconfig}.RunTasks(t, `
 - k8s:
     definition: |
       {kind: ConfigMap, metadata: {name: role},
@@ -132,13 +134,13 @@ func TestInsideAnOperator(t *testing.T) {
 `, l.NS)
 	Equal(t, "branches", []any{results[0].Get("result", "results", "0", "method"), results[0].Get("result", "results", "1", "changed"),
 		results[1]["api_found"], results[2]["error"]}, []any{"create", false, false, 422})
-	Contains(t, l.Live("ConfigMap", "role"), uid, `"count":"1"`)
+	Contains(t, l.LiveObject("ConfigMap", "role"), uid, `"count":"1"`)
 }
 
 func TestAForbiddenProjectIsRequested(t *testing.T) {
 	t.Parallel()
-	c := OwnCluster(t)
-	l := &Lab{Cluster: c, Engine: Engine{Kubeconfig: c.Kubeconfig}, T: t, NS: "default"}
+	c := DedicatedCluster(t)
+	l := &K8sFixture{Cluster: c, Engine: ModuleRunner{Kubeconfig: c.Kubeconfig}, T: t, NS: "default"}
 	for _, kind := range []string{"Project", "ProjectRequest"} {
 		l.Run("definition: %s", strings.NewReplacer("NS.example.com", "project.openshift.io", "Gadget",
 			kind, "gadget", strings.ToLower(kind), "Namespaced", "Cluster").Replace(GadgetCRD(FreeFormSchema)))
@@ -148,5 +150,5 @@ func TestAForbiddenProjectIsRequested(t *testing.T) {
   {kind: ClusterRoleBinding, metadata: {name: r},
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: r}, subjects: [{kind: User, name: dev}]}]`)
 	r := l.Run("impersonate_user: dev, api_version: project.openshift.io/v1, kind: Project, name: shop")
-	Equal(t, "result", []any{r["changed"], r["method"], l.Names(t, "ProjectRequest", "")}, []any{true, "create", []string{"shop"}})
+	Equal(t, "result", []any{r["changed"], r["method"], l.ObjectNames(t, "ProjectRequest", "")}, []any{true, "create", []string{"shop"}})
 }

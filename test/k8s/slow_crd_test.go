@@ -13,9 +13,9 @@ import (
 func TestTheWaitForACRDOutlastsItsMinuteUnderALongerTimeout(t *testing.T) {
 	l := newLab(t)
 	servedFrom := sync.OnceValue(func() time.Time { return time.Now().Add(62 * time.Second) })
-	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.HasSuffix(r.URL.Path, ".example.com/v1") && time.Now().Before(servedFrom()) {
-			Refuse(w, http.StatusNotFound, "NotFound")
+			RespondWithStatus(w, http.StatusNotFound, "NotFound")
 		} else {
 			next.ServeHTTP(w, r)
 		}

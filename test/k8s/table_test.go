@@ -130,7 +130,7 @@ var tableShorthand = strings.NewReplacer(
 const tableContainers = `containers: [{name: a, image: "lab.test/a:1"}, {name: b, image: "lab.test/b:1"}]`
 
 func TestTableRowsOfBuiltInKinds(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Lab) {
+	onBoth(t, func(t *testing.T, l *K8sFixture) {
 		for _, document := range Documents(t, strings.ReplaceAll(tableShorthand.Replace(tableExamples), "NS", l.NS)) {
 			o := document.Object
 			status := o["status"]
@@ -145,14 +145,14 @@ func TestTableRowsOfBuiltInKinds(t *testing.T) {
 			if len(o.List("metadata", "finalizers")) > 0 {
 				l.Delete(t, o.Kind(), l.NS, o.Name())
 			}
-			compareRow(l, httptest.NewRequest(http.MethodGet, tablePath(l, o.Kind(), o.Name()), nil), table.Cells)
+			compareRow(l, httptest.NewRequest(http.MethodGet, tablePath(l, o.Kind(), o.Name()), nil), table.BuiltinRowCells)
 		}
 	})
 }
 
 // These are only dry runs, because a default class would change the claims and Ingresses of other tests.
 func TestTableRowsOfDefaultClasses(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Lab) {
+	onBoth(t, func(t *testing.T, l *K8sFixture) {
 		for _, c := range []struct{ kind, prefix, rest string }{
 			{"StorageClass", "storageclass", "provisioner: lab.test/a"},
 			{"StorageClass", "storageclass.beta", "provisioner: lab.test/a"},
@@ -160,13 +160,13 @@ func TestTableRowsOfDefaultClasses(t *testing.T) {
 		} {
 			o := YAML(t, `{metadata: {name: %s, annotations: {%s.kubernetes.io/is-default-class: "true"}}, %s}`, l.NS, c.prefix, c.rest)
 			request := httptest.NewRequest(http.MethodPost, tablePath(l, c.kind, "")+"&dryRun=All", strings.NewReader(JSON(o)))
-			compareRow(l, request, table.Cells)
+			compareRow(l, request, table.BuiltinRowCells)
 		}
 	})
 }
 
 func TestTableRowsOfCustomKinds(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Lab) {
+	onBoth(t, func(t *testing.T, l *K8sFixture) {
 		l.Apply(t, "", tableShorthand.Replace(`{kind: CustomResourceDefinition, metadata: {name: gadgets.%[1]s.example.com},
   spec: {group: %[1]s.example.com, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [
     {name: v1, served: true, storage: true, SCHEMA},
@@ -182,7 +182,7 @@ func TestTableRowsOfCustomKinds(t *testing.T) {
     {name: v3, served: true, storage: false, SCHEMA, additionalPrinterColumns: [
       {name: Text, type: string, jsonPath: .spec.value}, {name: Broken, type: string, jsonPath: ".spec["},
       {name: After, type: string, jsonPath: .spec.value}]}]}}`), l.NS)
-		definition := l.Live("CustomResourceDefinition", "gadgets."+l.NS+".example.com")
+		definition := l.LiveObject("CustomResourceDefinition", "gadgets."+l.NS+".example.com")
 		for i, spec := range []string{
 			"{}", "{value: a}", `{value: ""}`, "{value: 3}", "{value: 2.5}", "{value: true}", "{value: [a, 1]}", "{value: {a: b}}",
 			`{value: "2020-01-01T00:00:00Z"}`, "{list: [{type: Synced, status: a}, {type: Ready, status: b}]}",
@@ -193,10 +193,10 @@ func TestTableRowsOfCustomKinds(t *testing.T) {
 				apiVersion := l.NS + ".example.com/" + version
 				request := httptest.NewRequest(http.MethodGet, tablePath(l, apiVersion+" Gadget", name), nil)
 				compareRow(l, request, func(o object.Object, columns []metav1.TableColumnDefinition, now time.Time) []any {
-					derived := table.CustomColumns(definition, apiVersion)
+					derived := table.CustomResourceColumns(definition, apiVersion)
 					derived[0].Description = columns[0].Description // Its link differs between versions of Kubernetes.
 					Equal(t, "columns of "+version, derived, columns)
-					return table.CustomCells(o, definition, now)
+					return table.CustomResourceRowCells(o, definition, now)
 				})
 			}
 		}
@@ -205,7 +205,7 @@ func TestTableRowsOfCustomKinds(t *testing.T) {
 
 // tablePath returns a URL path that asks for the object along with its table row, so that a controller cannot write
 // between two reads.
-func tablePath(l *Lab, kind, name string) string {
+func tablePath(l *K8sFixture, kind, name string) string {
 	resource := l.Resource(l.T, kind)
 	prefix := "/apis/" + resource.APIVersion
 	if resource.Group() == "" {
@@ -218,13 +218,13 @@ func tablePath(l *Lab, kind, name string) string {
 }
 
 // compareRow checks that the function cells computes the same table row as the server returns for a request.
-func compareRow(l *Lab, request *http.Request, cells func(object.Object, []metav1.TableColumnDefinition, time.Time) []any) {
+func compareRow(l *K8sFixture, request *http.Request, cells func(object.Object, []metav1.TableColumnDefinition, time.Time) []any) {
 	l.T.Helper()
 	request.Header.Set("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io")
 	request.Header.Set("Authorization", "Bearer "+l.Token)
 	response := httptest.NewRecorder()
 	before := time.Now()
-	l.Upstream(l.T).ServeHTTP(response, request)
+	l.ForwardingHandler(l.T).ServeHTTP(response, request)
 	after := time.Now()
 
 	var answer metav1.Table

@@ -28,14 +28,14 @@ type cloud struct {
 	home    string
 }
 
-func newCloud(t *testing.T, intercept Intercept) cloud {
+func newCloud(t *testing.T, intercept ProxyHandler) cloud {
 	t.Parallel()
 	c := cloud{Cluster: SharedCluster(t, Newest), home: t.TempDir()}
 	plugin := WriteFile(t, c.home, "plugin", "#!/bin/sh\necho >> $HOME/runs\n"+
 		`echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": '$(cat $HOME/answer)'}'`)
 	server := ""
 	if intercept != nil {
-		server = c.Proxy(t, intercept).URL
+		server = c.StartProxy(t, intercept).URL
 	}
 	kubeconfig := c.KubeconfigFor(t, server,
 		"{exec: {apiVersion: client.authentication.k8s.io/v1, provideClusterInfo: true, command: "+plugin+"}}", "")
@@ -61,7 +61,7 @@ func (c cloud) runs(t *testing.T) int {
 
 func (c cloud) play(t *testing.T, tasks string) []object.Object {
 	t.Helper()
-	results, printed := c.ansible.Tasks(t, "%s", tasks)
+	results, printed := c.ansible.RunTasks(t, "%s", tasks)
 	Lacks(t, printed, "fatal:", "failed:")
 	return results
 }
@@ -76,7 +76,7 @@ func TestACredentialPluginRunsOnceForAPlaybook(t *testing.T) {
 
 	many := WriteFile(t, c.home, "many.yml",
 		"[{hosts: all, gather_facts: false, tasks: [{kubernetes.core.k8s_info: {kind: Namespace, name: default}}]}]")
-	c.ansible.Playbook(t, many, "-i", WriteFile(t, c.home, "hosts", "h[1:50] ansible_connection=local"), "-f", "50")
+	c.ansible.RunPlaybook(t, many, "-i", WriteFile(t, c.home, "hosts", "h[1:50] ansible_connection=local"), "-f", "50")
 	Equal(t, "fifty forks, in another playbook", c.runs(t), 1)
 
 	c.play(t, read+read+"  environment: {AWS_PROFILE: '{{ item }}'}\n  loop: [a, b, a]\n"+
@@ -149,7 +149,7 @@ func TestAPluginFindsTheFilesBesideItsKubeconfig(t *testing.T) {
 	Equal(t, "runs", c.runs(t), 1)
 
 	WriteFile(t, c.home, "other", "exit 1")
-	results, _ := c.ansible.Tasks(t, "%s", read+"- shell: cp $HOME/other $HOME/plugin\n"+read+"  ignore_errors: true")
+	results, _ := c.ansible.RunTasks(t, "%s", read+"- shell: cp $HOME/other $HOME/plugin\n"+read+"  ignore_errors: true")
 	Contains(t, results[2].String("msg"), "failed with exit code 1")
 }
 
@@ -196,7 +196,7 @@ func TestALoginFileThatChanges(t *testing.T) {
 			WriteFile(t, c.home, "creds", c.Token)
 			WriteFile(t, c.home, ".aws/credentials", c.Token)
 			c.setPluginScript(t, x.script)
-			results, _ := c.ansible.Tasks(t, "%s- shell: %s\n%[1]s", read, x.between)
+			results, _ := c.ansible.RunTasks(t, "%s- shell: %s\n%[1]s", read, x.between)
 			Equal(t, "refusals", []any{results[0]["status"], results[2]["status"]}, []any{nil, 401})
 		})
 	}
@@ -216,14 +216,14 @@ func TestUnrelatedLoginsDoNotWaitForEachOther(t *testing.T) {
 		"touch $HOME/$ME; until [ -e $HOME/h1 ] && [ -e $HOME/h2 ]; do sleep .1; done; answer "+WriteFile(t, c.home, "who", c.Token))
 	play := WriteFile(t, c.home, "site.yml", `[{hosts: all, gather_facts: false, tasks: [
   {kubernetes.core.k8s_info: {kind: Node}, timeout: 60, environment: {ME: "{{ inventory_hostname }}"}}]}]`)
-	c.ansible.Playbook(t, play, "-i", WriteFile(t, c.home, "hosts", "h[1:2] ansible_connection=local"))
+	c.ansible.RunPlaybook(t, play, "-i", WriteFile(t, c.home, "hosts", "h[1:2] ansible_connection=local"))
 	Equal(t, "runs", c.runs(t), 2)
 }
 
 func TestAPluginWhoseChildHangsIsGivenUp(t *testing.T) {
 	c := newCloud(t, nil)
 	c.setPluginScript(t, "(for _ in $(seq 600); do [ -e $HOME/runs ] || exit; sleep .1; done; touch $HOME/awaited)")
-	results, _ := c.ansible.Tasks(t, "%s", read+"  environment: {HAWSER_REQUEST_TIMEOUT: 1}")
+	results, _ := c.ansible.RunTasks(t, "%s", read+"  environment: {HAWSER_REQUEST_TIMEOUT: 1}")
 	Contains(t, results[0].String("msg"), "credential plugin", "did not answer")
 	_, err := os.Stat(filepath.Join(c.home, "awaited"))
 	Equal(t, "the task ended first", os.IsNotExist(err), true)
@@ -236,7 +236,7 @@ func TestARefusedLoginIsAskedForAgain(t *testing.T) {
 		if r.Header.Get("Authorization") == "Bearer revoked-soon" {
 			if requests.Add(1) > 1 {
 				c.answer(t, c.Token, time.Hour)
-				Refuse(w, http.StatusUnauthorized, "Unauthorized")
+				RespondWithStatus(w, http.StatusUnauthorized, "Unauthorized")
 				return
 			}
 			r.Header.Set("Authorization", "Bearer "+c.Token)
@@ -256,11 +256,11 @@ func TestEachItemIsWhoItsCertificateSays(t *testing.T) {
 		Must(t, err)
 		WriteFile(t, dir, user, string(certificate)+string(key))
 	}
-	results, _ := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig}.Tasks(t, `- k8s: {api_version: authentication.k8s.io/v1,
+	results, _ := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig}.RunTasks(t, `- k8s: {api_version: authentication.k8s.io/v1,
     kind: SelfSubjectReview, client_cert: "%s/{{ item }}", client_key: "%[1]s/{{ item }}"}
   loop: [a, b, a]`, dir)
 	var users []any
-	for _, item := range results[0].Objects("results") {
+	for _, item := range results[0].MapsAt("results") {
 		users = append(users, item.Get("result", "status", "userInfo", "username"))
 	}
 	Equal(t, "users", users, []any{"a", "b", "a"})
@@ -270,19 +270,19 @@ func TestTheItemsOfATaskShareAConnectionAndNothingElse(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
 	var connections sync.Map
-	proxy := c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	proxy := c.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		connections.Store(r.RemoteAddr, true)
 		next.ServeHTTP(w, r)
 	})
-	ns := c.Namespace(t)
-	results, _ := Ansible{Tools: Newest, Kubeconfig: proxy.Kubeconfig}.Tasks(t, `- k8s: {kind: ConfigMap,
+	ns := c.NewNamespace(t)
+	results, _ := Ansible{Tools: Newest, Kubeconfig: proxy.Kubeconfig}.RunTasks(t, `- k8s: {kind: ConfigMap,
     namespace: %s, name: a, api_key: "{{ item.1 }}", definition: {data: {k: "{{ item.0 }}"}}}
   loop: [[a, %s], [b, wrong-token], [b, %[2]s], [b, %[2]s], [a, %[2]s]]
 - k8s_info: {kind: ConfigMap, namespace: %[1]s, name: a}
   until: r1.attempts == 3
   delay: 0`, ns, c.Token)
 	var outcomes []any
-	for _, item := range results[0].Objects("results") {
+	for _, item := range results[0].MapsAt("results") {
 		outcomes = append(outcomes, cmp.Or(item["status"], item["changed"]))
 	}
 	count := 0
@@ -312,16 +312,16 @@ func TestALookupThatIsCalledAgainIsAnswered(t *testing.T) {
 	} {
 		for _, tools := range []string{Newest, Oldest} {
 			var connections sync.Map
-			proxy := c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			proxy := c.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				connections.Store(r.RemoteAddr, true)
 				next.ServeHTTP(w, r)
 			})
-			results, _ := Ansible{Tools: tools, Kubeconfig: proxy.Kubeconfig}.Tasks(t, "- %s", row.task)
+			results, _ := Ansible{Tools: tools, Kubeconfig: proxy.Kubeconfig}.RunTasks(t, "- %s", row.task)
 			count := 0
 			for range connections.Range {
 				count++
 			}
-			result := append(results[0].Objects("results"), results[0])[0]
+			result := append(results[0].MapsAt("results"), results[0])[0]
 			Equal(t, name+" on "+tools, []any{result["msg"], count}, []any{strings.Repeat("Namespace", row.answers), row.connections})
 		}
 	}
@@ -330,22 +330,22 @@ func TestALookupThatIsCalledAgainIsAnswered(t *testing.T) {
 func TestAnEngineStartsWhileAnsiblePreparesItsTask(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
-		Skip(t, "it counts processes in /proc")
+		SkipOrFailInCI(t, "it counts processes in /proc")
 	}
 	c := SharedCluster(t, Newest)
 	const engines = `"{{ lookup('pipe', 'grep -ls \"(hawser) . $PPID \" /proc/[0-9]*/stat | wc -l') }}"`
 	// ansible-core 2.16 loads no action before it forks.
 	for tools, atFirst := range map[string]string{Newest: "1", Oldest: "0"} {
-		results, printed := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Tasks(t, `- k8s: {kind: ConfigMap,
+		results, printed := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.RunTasks(t, `- k8s: {kind: ConfigMap,
     namespace: %s, name: "{{ item }}", definition: {data: {engines: %s}}}
   loop: [first, second]
   environment: {A: b}
 - debug: {msg: %[2]s}
 - k8s_info: {kind: Node}
   when: false
-- action: "{{ 'debug' }}"`, c.Namespace(t), engines)
+- action: "{{ 'debug' }}"`, c.NewNamespace(t), engines)
 		var counts []any
-		for _, item := range results[0].Objects("results") {
+		for _, item := range results[0].MapsAt("results") {
 			counts = append(counts, item.Get("result", "data", "engines"))
 		}
 		Equal(t, tools+": engines before each item", counts, []any{atFirst, "1"})
@@ -358,7 +358,7 @@ func TestTheEngineOfALoopEndsWhenAnsibleIsKilled(t *testing.T) {
 	t.Parallel()
 	c, ended := SharedCluster(t, Newest), make(chan bool)
 	var command *exec.Cmd
-	server := httptest.NewUnstartedServer(c.Upstream(t))
+	server := httptest.NewUnstartedServer(c.ForwardingHandler(t))
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		switch state {
 		case http.StateIdle:

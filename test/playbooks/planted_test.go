@@ -85,7 +85,7 @@ func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		return string(body[:min(len(body), 4000)]) + " " + r.Header.Get("Authorization")
 	}
-	refuse := func(picks func(*http.Request) bool) Intercept {
+	refuse := func(picks func(*http.Request) bool) ProxyHandler {
 		return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if !picks(r) {
 				next.ServeHTTP(w, r)
@@ -96,7 +96,7 @@ func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 		}
 	}
 	isRecord := func(r *http.Request) bool { return strings.Contains(r.URL.Path+quote(r), "sh.helm.release") }
-	for name, intercept := range map[string]Intercept{
+	for name, intercept := range map[string]ProxyHandler{
 		"an honest server":     nil,
 		"a refusal of a write": refuse(func(r *http.Request) bool { return r.Method != http.MethodGet && !isRecord(r) }),
 		"a refusal of all":     refuse(func(*http.Request) bool { return true }),
@@ -109,21 +109,21 @@ func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			ns, proxy := c.Namespace(t), c.Proxy(t, intercept)
+			ns, proxy := c.NewNamespace(t), c.StartProxy(t, intercept)
 			hidden := []string{"PLANTED", base64.StdEncoding.EncodeToString([]byte("PLANTED-h")), c.Token}
 			for _, check := range []bool{true, false} {
 				for i, task := range slices.Concat(tasks, others) {
-					engine := Engine{Kubeconfig: proxy.Kubeconfig, Check: check, Diff: true}
+					engine := ModuleRunner{Kubeconfig: proxy.Kubeconfig, Check: check, Diff: true}
 					if strings.HasPrefix(task[0], "helm") || task[0] == "k8s_drain" {
 						engine.Binary = "hawser-helm"
 					}
 					if i < len(tasks) {
 						task[1] += ", namespace: " + ns
 					}
-					result := engine.Try(t, task[0], "{"+task[1]+"}")
+					result := engine.RunAllowingFailure(t, task[0], "{"+task[1]+"}")
 					Lacks(t, result["msg"], "nsupported parameter", "missing required")
 					if !result.Bool("failed") { // A successful task may return these unmasked.
-						for _, one := range result.Objects("result", "results") {
+						for _, one := range result.MapsAt("result", "results") {
 							delete(one, "result")
 						}
 						if delete(result, "status"); result.Get("result", "results") == nil {
@@ -134,7 +134,7 @@ func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 				}
 			}
 			for _, line := range commands {
-				command := exec.Command(Hawser(t), append(strings.Fields(line), "-n", ns)...)
+				command := exec.Command(HawserBinary(t), append(strings.Fields(line), "-n", ns)...)
 				command.Env = append(sandbox.IsolatedEnviron(), "KUBECONFIG="+proxy.Kubeconfig, "HOME="+t.TempDir())
 				printed, _ := command.CombinedOutput() // Many of them fail.
 				Equal(t, line+" printed something", len(printed) > 0, true)

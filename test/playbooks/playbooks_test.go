@@ -20,7 +20,7 @@ func onBoth(t *testing.T, test func(t *testing.T, c Cluster, a Ansible, ns strin
 		t.Run(tools, func(t *testing.T) {
 			t.Parallel()
 			c := SharedCluster(t, Newest)
-			ns := c.Namespace(t)
+			ns := c.NewNamespace(t)
 			test(t, c, Ansible{Tools: tools, Kubeconfig: c.Kubeconfig, Dir: t.TempDir(), Args: []string{"-e", "ns=" + ns}}, ns)
 		})
 	}
@@ -38,7 +38,7 @@ func output(t *testing.T, a Ansible, command string, args ...string) string {
 func TestEveryWayToNameAModule(t *testing.T) {
 	onBoth(t, func(t *testing.T, c Cluster, a Ansible, ns string) {
 		a.Kubeconfig = "/none"
-		printed := a.Playbook(t, WriteFile(t, a.Dir, "site.yml", `
+		printed := a.RunPlaybook(t, WriteFile(t, a.Dir, "site.yml", `
 - hosts: localhost
   gather_facts: false
   module_defaults:
@@ -61,14 +61,14 @@ func TestEveryWayToNameAModule(t *testing.T) {
     - k8s_cluster_info: {kinds: Secret}
 `))
 		Lacks(t, printed, "WARNING")
-		Equal(t, "secrets", c.Names(t, "Secret", ns), []string{"action", "full", "own", "short"})
+		Equal(t, "secrets", c.ObjectNames(t, "Secret", ns), []string{"action", "full", "own", "short"})
 	})
 }
 
 func TestTaskKeywords(t *testing.T) {
 	onBoth(t, func(t *testing.T, c Cluster, a Ansible, ns string) {
 		a.Kubeconfig = "/none"
-		results, printed := a.Tasks(t, `
+		results, printed := a.RunTasks(t, `
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", definition: {data: {day: 2026-01-02, k: hush-hush}}}
   environment: {KUBECONFIG: %[1]s}
   no_log: true
@@ -121,8 +121,8 @@ func TestRolesAndVaults(t *testing.T) {
 - ansible.builtin.assert: {that: "'broken.j2' in broken.msg and 'nobody' in broken.msg"}
 `)
 		a.Kubeconfig = "/none"
-		a.Playbook(t, WriteFile(t, a.Dir, "site.yml", "- {hosts: localhost, gather_facts: false, roles: [app]}"), password)
-		Equal(t, "secrets", c.Names(t, "Secret", ns), []string{"data", "file", "folder", "inline", "template"})
+		a.RunPlaybook(t, WriteFile(t, a.Dir, "site.yml", "- {hosts: localhost, gather_facts: false, roles: [app]}"), password)
+		Equal(t, "secrets", c.ObjectNames(t, "Secret", ns), []string{"data", "file", "folder", "inline", "template"})
 	})
 }
 
@@ -133,7 +133,7 @@ func TestTextFromTheClusterIsNeverEvaluated(t *testing.T) {
 		WriteFile(t, a.Dir, "base/kustomization.yaml",
 			"configMapGenerator: [{name: built, literals: ['k="+trap+"']}]\ngeneratorOptions: {disableNameSuffixHash: true}")
 		WriteFile(t, a.Dir, "copy.j2", "{kind: ConfigMap, metadata: {name: rendered}, data: {k: {{ r0.resources[0].data.k | to_json }} }}")
-		results, _ := a.Tasks(t, `
+		results, _ := a.RunTasks(t, `
 - k8s_info: {kind: ConfigMap, name: a, namespace: "{{ ns }}"}
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", definition: {data: {k: null}}}
   check_mode: true
@@ -161,14 +161,14 @@ func TestTextFromTheClusterIsNeverEvaluated(t *testing.T) {
 
 func TestKustomizeOptions(t *testing.T) {
 	t.Parallel()
-	a, peers := Ansible{Tools: Newest, Dir: t.TempDir()}, filepath.Dir(Tool(t, Peers, "kustomize"))
+	a, peers := Ansible{Tools: Newest, Dir: t.TempDir()}, filepath.Dir(PinnedToolPath(t, Peers, "kustomize"))
 	WriteFile(t, a.Dir, "base/kustomization.yaml", "helmCharts: [{name: c, releaseName: r}]")
 	WriteFile(t, a.Dir, "base/charts/c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}")
 	WriteFile(t, a.Dir, "base/charts/c/values.yaml", "{}")
 	WriteFile(t, a.Dir, "base/charts/c/templates/a.yaml", "apiVersion: v1\nkind: Secret\nmetadata:\n  name: inflated\n")
 	WriteFile(t, a.Dir, "plain/kustomization.yaml", "configMapGenerator: [{name: plain}]")
 	WriteFile(t, a.Dir, "my kustomize", "#!/bin/sh\necho \"$1 $GREETING\"")
-	results, _ := a.Tasks(t, `
+	results, _ := a.RunTasks(t, `
 - debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir=playbook_dir ~ '/base', enable_helm=true, opt_dirs=['%[1]s']) }}"}
 - debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir=playbook_dir ~ '/base') }}"}
 - debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir=playbook_dir ~ '/plain', binary_path='%[1]s/kustomize') }}"}
@@ -186,7 +186,7 @@ func TestEveryPluginHasDocumentation(t *testing.T) {
 			"module": "modules/*.py", "lookup": "lookup/*.py", "filter": "filter/*.yml",
 			"connection": "connection/*.py", "callback": "callback/*.py",
 		} {
-			files, _ := filepath.Glob(filepath.Join(Root(), "collection/plugins", pattern))
+			files, _ := filepath.Glob(filepath.Join(RepositoryRoot(), "collection/plugins", pattern))
 			args := []string{"--type", kind}
 			for _, file := range files {
 				args = append(args, "hawser.k8s."+strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))

@@ -50,7 +50,7 @@ func TestTheReport(t *testing.T) {
 		report := func(name string, args ...string) string {
 			path := filepath.Join(a.Dir, "out", name)
 			a.Env = []string{"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH=" + path}
-			a.Playbook(t, playbook, append(args, "--inventory=two,one", "--forks=1", "--connection=local")...)
+			a.RunPlaybook(t, playbook, append(args, "--inventory=two,one", "--forks=1", "--connection=local")...)
 			content, err := os.ReadFile(path)
 			Must(t, err)
 			varying := regexp.MustCompile(`127\.0\.0\.1:\d+|[\d-]+ [\d:]+ UTC|a lowercase RFC 1123 [^"\n]*`)

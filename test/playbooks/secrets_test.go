@@ -28,7 +28,7 @@ func TestNoCredentialOrSecretLeaks(t *testing.T) {
 		// The command lines are collected during a request, because the task's processes are certain to be running
 		// then.
 		var arguments sync.Map
-		proxy := c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		proxy := c.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 			for _, file := range files {
 				line, _ := os.ReadFile(file)
@@ -86,7 +86,7 @@ func TestNoCredentialOrSecretLeaks(t *testing.T) {
 		} {
 			tasks.WriteString("- k8s: {" + secret + args + "}\n")
 		}
-		results, printed := a.Tasks(t, tasks.String())
+		results, printed := a.RunTasks(t, tasks.String())
 
 		failures := 0
 		for _, result := range results[first:] {
@@ -120,11 +120,11 @@ func TestFiftyForksOnTwoClusters(t *testing.T) {
 		c.Apply(t, "", "{kind: Namespace, metadata: {name: %s}}", ns)
 		// Each host has a user of its own, who may write its own Secret and no other.
 		c.Apply(t, ns, "{kind: Secret, metadata: {name: %s}}", host)
-		user := c.LimitedUser(t, ns, `[{apiGroups: [""], resources: [secrets], resourceNames: [`+host+`], verbs: [get, patch]}]`)
+		user := c.NewUserWithRules(t, ns, `[{apiGroups: [""], resources: [secrets], resourceNames: [`+host+`], verbs: [get, patch]}]`)
 		fmt.Fprintf(&inventory, "%s config=%s minor=%d\n", host, c.KubeconfigFor(t, "", user, ns), []int{34, 24}[i%2])
 		want[i%2] = append(want[i%2], host)
 	}
-	Ansible{Tools: Newest}.Playbook(t, WriteFile(t, dir, "site.yml", `
+	Ansible{Tools: Newest}.RunPlaybook(t, WriteFile(t, dir, "site.yml", `
 - hosts: all
   gather_facts: false
   tasks:
@@ -138,7 +138,7 @@ func TestFiftyForksOnTwoClusters(t *testing.T) {
 		for _, host := range want[i] {
 			Equal(t, "label", c.Get(t, "Secret", ns, host).Label("by"), host)
 		}
-		Equal(t, "secrets", c.Names(t, "Secret", ns), want[i])
+		Equal(t, "secrets", c.ObjectNames(t, "Secret", ns), want[i])
 	}
 }
 
@@ -147,9 +147,9 @@ func TestAHomeThatCannotBeWritten(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
 	for _, home := range []string{"/proc", "/none", ""} {
-		ns, temporary := c.Namespace(t), t.TempDir()
+		ns, temporary := c.NewNamespace(t), t.TempDir()
 		results, _ := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig,
-			Env: []string{"HOME=" + home, "ANSIBLE_HOME=" + temporary, "ANSIBLE_REMOTE_TEMP=" + temporary}}.Tasks(t, `
+			Env: []string{"HOME=" + home, "ANSIBLE_HOME=" + temporary, "ANSIBLE_REMOTE_TEMP=" + temporary}}.RunTasks(t, `
 - k8s: {kind: cm, name: a, namespace: %[1]s}
 - debug: {msg: "{{ query('hawser.k8s.api_versions', 'cm') }}"}
 `, ns)

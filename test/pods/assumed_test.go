@@ -39,13 +39,13 @@ func TestAFirstInstallThatWorksInItsOwnPodIsPlannedAndApplied(t *testing.T) {
     - assert: {that: ["probe.stdout_lines == ['ran']", "pods.resources[0].spec.nodeName == '`+NodeName+`'"]}`))
 	ansible := Ansible{Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: dir}
 
-	previewed, err := ansible.Hawser(t, "playbook", "diff", "site.yml", "--out", "site.plan").Output()
+	previewed, err := ansible.HawserCommand(t, "playbook", "diff", "site.yml", "--out", "site.plan").Output()
 	if exit, _ := errors.AsType[*exec.ExitError](err); exit == nil || exit.ExitCode() != 1 {
 		t.Fatalf("%v: %s", err, previewed)
 	}
 	Contains(t, string(previewed), "1 to create", "Fill the store", "Assumed to be made")
 
-	if printed, err := ansible.Hawser(t, "playbook", "apply", "site.yml", "--plan", "site.plan").CombinedOutput(); err != nil {
+	if printed, err := ansible.HawserCommand(t, "playbook", "apply", "site.yml", "--plan", "site.plan").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, printed)
 	}
 }

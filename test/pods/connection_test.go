@@ -21,7 +21,7 @@ func TestConnectionPlugin(t *testing.T) {
 		t.Run(tools, func(t *testing.T) {
 			t.Parallel()
 			l := newLab(t, tools)
-			python, err := filepath.EvalSymlinks(testenv.Tool(t, tools, "python"))
+			python, err := filepath.EvalSymlinks(testenv.PinnedToolPath(t, tools, "python"))
 			testenv.Must(t, err)
 			// The second container borrows this machine's Python.
 			l.RunPod(t, l.ns, `{kind: Pod, metadata: {name: p}, spec: {
@@ -48,7 +48,7 @@ func TestConnectionPlugin(t *testing.T) {
     lost: {ansible_host: p, ansible_kubectl_local_env_vars: {KUBECONFIG: /none}}
     odd: {ansible_host: p, ansible_kubectl_extra_args: --no-such-flag}
     missing:`, l.ns, python, l.Server, l.Token, l.CAFile))))
-			r, _ := ansible.Tasks(t, `
+			r, _ := ansible.RunTasks(t, `
 - raw: echo $WHO; echo e >&2; exit 3
   delegate_to: p
 - raw: echo $WHO
@@ -83,7 +83,7 @@ func TestCopyFindsAndDecryptsLocalFiles(t *testing.T) {
 	testenv.WriteFile(t, ansible.Dir, "files/site/index", "plain\n")
 	_, err := ansible.Command(t, "ansible-vault", "encrypt", testenv.WriteFile(t, ansible.Dir, "files/key", "decrypted\n")).CombinedOutput()
 	testenv.Must(t, err)
-	r, _ := ansible.Tasks(t, `
+	r, _ := ansible.RunTasks(t, `
 - k8s_cp: {namespace: "{{ ns }}", pod: p, local_path: key, remote_path: /tmp}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, local_path: site/, remote_path: /tmp}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, local_path: key, remote_path: /tmp/index, state: from_pod}

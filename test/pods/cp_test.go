@@ -24,7 +24,7 @@ func (l lab) copy(t testing.TB, state, local, remote string) object.Object {
 // expectCopiedOnce checks that check mode predicts a copy without making it, and that a second run is no change.
 func (l lab) expectCopiedOnce(t *testing.T, state, local, remote string) {
 	t.Helper()
-	check := testenv.Engine{Kubeconfig: l.Kubeconfig, Check: true}
+	check := testenv.ModuleRunner{Kubeconfig: l.Kubeconfig, Check: true}
 	testenv.Equal(t, "changed in check mode, for real, and again: "+local+" "+state+" "+remote, []any{
 		check.Run(t, "k8s_cp", copyTask, l.ns, state, local, remote)["changed"],
 		l.copy(t, state, local, remote)["changed"], l.copy(t, state, local, remote)["changed"],
@@ -85,7 +85,7 @@ func TestCopyTreeThereAndBack(t *testing.T) {
 
 		testenv.WriteFile(t, tree, "-rf", "9")
 		testenv.Must(t, os.Chmod(filepath.Join(tree, "empty"), 0o600))
-		result := testenv.Engine{Kubeconfig: l.Kubeconfig, Diff: true}.Run(t, "k8s_cp", copyTask, l.ns, "to_pod", tree+"/", remote)
+		result := testenv.ModuleRunner{Kubeconfig: l.Kubeconfig, Diff: true}.Run(t, "k8s_cp", copyTask, l.ns, "to_pod", tree+"/", remote)
 		testenv.Equal(t, "diff", result.Get("diff", "prepared"), "+ "+remote+"/-rf\n+ "+remote+"/empty\n")
 		l.expectCopiedOnce(t, "from_pod", back, remote+"/")
 		sameTrees(t, tree, back)
@@ -127,7 +127,8 @@ func TestCopyFiles(t *testing.T) {
 	info, err := os.Stat(private)
 	testenv.Must(t, err)
 	testenv.Equal(t, "the mode of a file that was replaced", info.Mode().String(), "-rw-------")
-	testenv.Contains(t, l.engine.Fail(t, "k8s_cp", copyTask, l.ns, "to_pod", file, "/tmp"), "tar: not found", "cannot give checksums")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "k8s_cp", copyTask, l.ns, "to_pod", file, "/tmp"),
+		"tar: not found", "cannot give checksums")
 }
 
 func TestCopyIsWholeOrAnError(t *testing.T) {
@@ -135,17 +136,18 @@ func TestCopyIsWholeOrAnError(t *testing.T) {
 		dir := t.TempDir()
 		large := testenv.WriteFile(t, t.TempDir(), "large", randomBytes(4<<20))
 		cutting, _ := l.throughTunnel(t, 1<<20)
-		cutting.Fail(t, "k8s_cp", copyTask, l.ns, "to_pod", large, "/root/large")
+		cutting.RunExpectingFailure(t, "k8s_cp", copyTask, l.ns, "to_pod", large, "/root/large")
 		l.expectCopiedOnce(t, "to_pod", large, "/tmp/large")
 
 		kept := testenv.WriteFile(t, dir, "kept", "as it was")
-		cutting.Fail(t, "k8s_cp", copyTask, l.ns, "from_pod", kept, "/tmp/large")
-		cutting.Fail(t, "k8s_cp", copyTask, l.ns, "from_pod", filepath.Join(dir, "tree"), "/tmp")
+		cutting.RunExpectingFailure(t, "k8s_cp", copyTask, l.ns, "from_pod", kept, "/tmp/large")
+		cutting.RunExpectingFailure(t, "k8s_cp", copyTask, l.ns, "from_pod", filepath.Join(dir, "tree"), "/tmp")
 		content, _ := os.ReadFile(kept)
 		testenv.Equal(t, "after the cuts", []any{string(content), namesIn(dir)}, []any{"as it was", []string{"kept"}})
 
 		l.override(t, `tar() { cat >/dev/null; }`)
-		testenv.Contains(t, l.engine.Fail(t, "k8s_cp", copyTask, l.ns, "to_pod", kept, "/tmp"), "/tmp/kept did not arrive whole")
+		testenv.Contains(t, l.engine.RunExpectingFailure(t, "k8s_cp", copyTask, l.ns, "to_pod", kept, "/tmp"),
+			"/tmp/kept did not arrive whole")
 	})
 }
 
@@ -156,7 +158,8 @@ func TestCopyTimeoutEndsAStalledCopy(t *testing.T) {
 	l.override(t, `tar() { sleep 86400; }`)
 	for _, size := range []int{1, 16 << 20} { // Only the first size fits in the buffers on the way.
 		file := testenv.WriteFile(t, t.TempDir(), "file", randomBytes(size))
-		result := l.engine.Fail(t, "k8s_cp", `{namespace: %s, pod: p, local_path: %q, remote_path: /tmp, copy_timeout: 1}`, l.ns, file)
+		result := l.engine.RunExpectingFailure(t, "k8s_cp",
+			`{namespace: %s, pod: p, local_path: %q, remote_path: /tmp, copy_timeout: 1}`, l.ns, file)
 		testenv.Contains(t, result["msg"], "timed out after 1s", "raise copy_timeout")
 	}
 }
@@ -175,7 +178,8 @@ func TestCopyWithoutAShell(t *testing.T) {
 	l.copy(t, "to_pod", file, "/tmp")
 	l.expectCopiedOnce(t, "from_pod", back, "/tmp/file")
 	sameTrees(t, file, filepath.Join(back, "file"))
-	testenv.Contains(t, l.engine.Fail(t, "k8s_cp", copyTask, l.ns, "from_pod", back, "/none"), "/none does not exist in remote pod")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "k8s_cp", copyTask, l.ns, "from_pod", back, "/none"),
+		"/none does not exist in remote pod")
 }
 
 func TestArchiveCannotWriteOutside(t *testing.T) {
@@ -213,7 +217,7 @@ func TestArchiveCannotWriteOutside(t *testing.T) {
 		}
 		testenv.Must(t, writer.Close())
 		l.copy(t, "to_pod", testenv.WriteFile(t, t.TempDir(), "archive", archive.String()), "/archive")
-		testenv.Contains(t, l.engine.Try(t, "k8s_cp", copyTask, l.ns, "from_pod", destination, "/tmp/"), test.says)
+		testenv.Contains(t, l.engine.RunAllowingFailure(t, "k8s_cp", copyTask, l.ns, "from_pod", destination, "/tmp/"), test.says)
 		content, _ := os.ReadFile(filepath.Join(outside, "target"))
 		testenv.Equal(t, "after "+name, []any{string(content), namesIn(outside), namesIn(dir)},
 			[]any{"untouched", []string{"target"}, []string{"destination", "outside"}})

@@ -15,7 +15,7 @@ const twoContainers = `
 
 func TestExecAndLogMatchKubernetesCore(t *testing.T) {
 	t.Parallel()
-	testenv.NodeCluster(t, testenv.Newest).Compare(t, testenv.Scenario{
+	testenv.NodeCluster(t, testenv.Newest).CompareWithKubernetesCore(t, testenv.DifferentialScenario{
 		Tasks: twoContainers + `
 - k8s_exec: {namespace: "{{ ns }}", pod: p, command: 'sh -c "echo \$HOME \"a  b\" ''c\td''; echo e >&2" #f'}
 - k8s_exec: {namespace: "{{ ns }}", pod: p, container: b, command: "sh -c 'exit 3'"}
@@ -28,7 +28,7 @@ func TestExecAndLogMatchKubernetesCore(t *testing.T) {
 - k8s_exec: {namespace: "{{ ns }}", pod: p, command: "true"}
   check_mode: true
 `,
-		Allowed: []testenv.Difference{
+		Allowed: []testenv.ExpectedDifference{
 			{Path: `r[25].msg`, Documented: "Error messages are sentences"},
 			{Path: `r5.(error|reason|status)`, Documented: "A refusal returns the HTTP status"},
 			{Path: `r9.(changed|skipped|msg)`, Documented: "`k8s_exec` in check mode"},
@@ -38,7 +38,7 @@ func TestExecAndLogMatchKubernetesCore(t *testing.T) {
 
 func TestCopyMatchesKubernetesCore(t *testing.T) {
 	t.Parallel()
-	testenv.NodeCluster(t, testenv.Newest).Compare(t, testenv.Scenario{
+	testenv.NodeCluster(t, testenv.Newest).CompareWithKubernetesCore(t, testenv.DifferentialScenario{
 		Files: map[string]string{"tree/sub/run": "#!/bin/sh\n", "tree/file": "text", "existing/kept": "1"},
 		Tasks: twoContainers + `
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, content: hi, remote_path: /tmp/content}
@@ -60,6 +60,6 @@ func TestCopyMatchesKubernetesCore(t *testing.T) {
 - k8s_cp: {namespace: "{{ ns }}", pod: p, content: hi, remote_path: /tmp/content}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, content: hi, remote_path: /tmp/content}
 `,
-		Allowed: []testenv.Difference{{Path: `r16.changed`, Documented: "`k8s_cp` is `ok`"}},
+		Allowed: []testenv.ExpectedDifference{{Path: `r16.changed`, Documented: "`k8s_cp` is `ok`"}},
 	})
 }

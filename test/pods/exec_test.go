@@ -34,7 +34,7 @@ func (l lab) sh(t testing.TB, script string) string {
 
 // throughTunnel returns an engine that reaches the cluster through an HTTP proxy, and the number of tunnels that the
 // proxy has opened. The proxy cuts a connection after limit bytes in either direction.
-func (l lab) throughTunnel(t *testing.T, limit int64) (testenv.Engine, *atomic.Int64) {
+func (l lab) throughTunnel(t *testing.T, limit int64) (testenv.ModuleRunner, *atomic.Int64) {
 	var tunnels atomic.Int64
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Proxy-Authorization") != "Basic dTpw" {
@@ -56,39 +56,41 @@ func (l lab) throughTunnel(t *testing.T, limit int64) (testenv.Engine, *atomic.I
 		relay(client, server)
 	}))
 	t.Cleanup(proxy.Close)
-	return testenv.Engine{Kubeconfig: l.Kubeconfig,
+	return testenv.ModuleRunner{Kubeconfig: l.Kubeconfig,
 		Env: []string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=u:p"}}, &tunnels
 }
 
 func TestExec(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, l lab) {
 		const task = `{namespace: %s, pod: p, command: %q}`
-		result := l.engine.Fail(t, "k8s_exec", task, l.ns, `sh -c 'cat; echo "a  $0"; echo é >&2; exit 137' '$HOME;'`)
+		result := l.engine.RunExpectingFailure(t, "k8s_exec", task, l.ns, `sh -c 'cat; echo "a  $0"; echo é >&2; exit 137' '$HOME;'`)
 		testenv.Equal(t, "result", []any{result["rc"], result["return_code"], result["stdout"], result["stderr"], result["changed"]},
 			[]any{137, 137, "a  $HOME;\n", "é\n", true})
 
 		large := strings.Repeat("0123456789", 100_000)
 		testenv.Equal(t, "stdin",
 			l.engine.Run(t, "k8s_exec", `{namespace: %s, pod: p, command: wc -c, stdin: "%s"}`, l.ns, large)["stdout"], "1000000\n")
-		testenv.Contains(t, l.engine.Fail(t, "k8s_exec", task, l.ns, "no-such-program"),
+		testenv.Contains(t, l.engine.RunExpectingFailure(t, "k8s_exec", task, l.ns, "no-such-program"),
 			"container main of Pod "+l.ns+"/p", "executable file not found")
-		testenv.Contains(t, l.engine.Fail(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns),
+		testenv.Contains(t, l.engine.RunExpectingFailure(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns),
 			"container other is not valid")
 
 		testenv.Equal(t, "check mode",
-			testenv.Engine{Kubeconfig: l.Kubeconfig, Check: true}.Run(t, "k8s_exec", task, l.ns, "touch /tmp/checked")["skipped"], true)
+			testenv.ModuleRunner{Kubeconfig: l.Kubeconfig, Check: true}.Run(t, "k8s_exec", task, l.ns, "touch /tmp/checked")["skipped"],
+			true)
 		testenv.Equal(t, "after check mode", l.sh(t, "ls /tmp"), "")
 
 		for _, verb := range []string{"get", "create"} {
-			user := l.LimitedUser(t, l.ns, fmt.Sprintf(`[{apiGroups: [""], resources: [pods/exec], verbs: [%s]}]`, verb))
+			user := l.NewUserWithRules(t, l.ns, fmt.Sprintf(`[{apiGroups: [""], resources: [pods/exec], verbs: [%s]}]`, verb))
 			testenv.Equal(t, "with only "+verb,
-				testenv.Engine{Kubeconfig: l.KubeconfigFor(t, "", user, "")}.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"], "in\n")
+				testenv.ModuleRunner{Kubeconfig: l.KubeconfigFor(t, "", user, "")}.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"],
+				"in\n")
 		}
 
 		proxied, tunnels := l.throughTunnel(t, 200_000)
 		testenv.Equal(t, "through a proxy",
 			[]any{proxied.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"], tunnels.Load() > 1}, []any{"in\n", true})
-		testenv.Equal(t, "the exit code after a cut", proxied.Fail(t, "k8s_exec", task, l.ns, "seq 200000")["rc"], nil)
+		testenv.Equal(t, "the exit code after a cut", proxied.RunExpectingFailure(t, "k8s_exec", task, l.ns, "seq 200000")["rc"], nil)
 	})
 }
 
@@ -113,6 +115,6 @@ func TestLog(t *testing.T) {
 		`name: none, all_containers: true`:                 "Pod " + l.ns + "/none not found.",
 		`name: p, since_seconds: 5m`:                       "whole number",
 	} {
-		testenv.Contains(t, l.engine.Fail(t, "k8s_log", `{namespace: %s, %s}`, l.ns, args), message)
+		testenv.Contains(t, l.engine.RunExpectingFailure(t, "k8s_log", `{namespace: %s, %s}`, l.ns, args), message)
 	}
 }

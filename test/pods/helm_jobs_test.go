@@ -27,10 +27,11 @@ func TestHelmWaitsForJobs(t *testing.T) {
 	l.engine.Run(t, "helm", "{%s, name: seed, wait_for_jobs: true, values: {run: sleep 1}}", release)
 	testenv.Equal(t, "pods that succeeded", l.Get(t, "Job", l.ns, "seed").Int("status", "succeeded"), 1)
 
-	failed := l.engine.Fail(t, "helm", "{%s, name: broken, wait_for_jobs: true, values: {run: exit 3}}", release)
+	failed := l.engine.RunExpectingFailure(t, "helm", "{%s, name: broken, wait_for_jobs: true, values: {run: exit 3}}", release)
 	testenv.Contains(t, failed["msg"], "Job "+l.ns+"/broken", "exit code 3")
 	testenv.Contains(t, failed["stderr"], "Error: job is failed: "+l.ns+"/broken")
 
-	failed = l.engine.Fail(t, "helm", "{%s, name: hook, values: {run: exit 3, annotations: {helm.sh/hook: pre-install}}}", release)
+	failed = l.engine.RunExpectingFailure(t, "helm",
+		"{%s, name: hook, values: {run: exit 3, annotations: {helm.sh/hook: pre-install}}}", release)
 	testenv.Contains(t, failed["stderr"], "Error: failed pre-install: 1 error occurred:\n\t* job hook failed: BackoffLimitExceeded")
 }

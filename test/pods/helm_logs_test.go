@@ -42,7 +42,7 @@ func TestAFailedHookEndsWithItsLog(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l, release := helmLab(t, c.hook)
 			l.outerSecret(t)
-			failed := l.engine.Fail(t, "helm", "{%s, name: app, %s}", release, c.options)
+			failed := l.engine.RunExpectingFailure(t, "helm", "{%s, name: app, %s}", release, c.options)
 			for _, key := range []string{"msg", "stderr"} {
 				text := strings.TrimSpace(failed.String(key))
 				testenv.Contains(t, text, "/migrate ends:\n14\n")
@@ -63,7 +63,7 @@ func TestAHookShowsItsLogByPolicy(t *testing.T) {
 		policy, end string
 		shown       bool
 	}{{"hook-succeeded", "exit 0", true}, {"hook-failed", "exit 0", false}, {"hook-failed", "exit 3", true}} {
-		result := l.engine.Try(t, "helm", "{%s, name: app, values: {policy: %s, end: %s}}", release, c.policy, c.end)
+		result := l.engine.RunAllowingFailure(t, "helm", "{%s, name: app, values: {policy: %s, end: %s}}", release, c.policy, c.end)
 		testenv.Equal(t, fmt.Sprint(c), []bool{result.Bool("failed"), strings.HasPrefix(result.String("stderr"), "first line\n1\n")},
 			[]bool{c.end == "exit 3", c.shown})
 		testenv.Lacks(t, result, "outer-HIDDEN", "1234-HIDDEN")
@@ -74,12 +74,13 @@ func TestALogThatCannotBeMaskedIsWithheld(t *testing.T) {
 	l, release := helmLab(t, hookJob("helm.sh/hook: 'pre-install,pre-upgrade'", "backoffLimit: 0,", "Never"))
 	l.outerSecret(t)
 	l.engine.Kubeconfig = l.KubeconfigFor(t, "",
-		l.LimitedUser(t, l.ns, `[{apiGroups: ["", batch], resources: [jobs, pods, pods/log], verbs: ["*"]},
+		l.NewUserWithRules(t, l.ns, `[{apiGroups: ["", batch], resources: [jobs, pods, pods/log], verbs: ["*"]},
   {apiGroups: [""], resources: [secrets], verbs: [list, create, update]}]`), l.ns)
-	failed := l.engine.Fail(t, "helm", "{%s, name: app, values: {end: exit 3}}", release)
+	failed := l.engine.RunExpectingFailure(t, "helm", "{%s, name: app, values: {end: exit 3}}", release)
 	testenv.Contains(t, failed["msg"], "the Secret outer cannot be read")
 	testenv.Lacks(t, failed, "outer-HIDDEN")
-	testenv.Contains(t, l.engine.Fail(t, "helm", "{%s, name: app, values: {end: exit 3}, show_secrets: true}", release)["msg"],
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm",
+		"{%s, name: app, values: {end: exit 3}, show_secrets: true}", release)["msg"],
 		"using outer-HIDDEN-word")
 }
 
@@ -93,31 +94,32 @@ func TestHelmTest(t *testing.T) {
 		"---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: release-HIDDEN-word} }")
 	named := "name: app, namespace: " + l.ns
 	outcomes := func(result object.Object) (lines []string) {
-		for _, test := range result.Objects("tests") {
+		for _, test := range result.MapsAt("tests") {
 			lines = append(lines, fmt.Sprintf("%s %s %s", test["name"], test["outcome"], test["log"]))
 		}
 		return lines
 	}
-	testenv.Contains(t, l.engine.Fail(t, "helm_test", "{%s}", named)["msg"], "it is not installed")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_test", "{%s}", named)["msg"], "it is not installed")
 	l.engine.Run(t, "helm", "{%s, name: app}", release)
 
 	check := l.engine
 	check.Check = true
 	preview := check.Run(t, "helm_test", "{%s}", named)
-	testenv.Equal(t, "check mode", []any{preview["changed"], outcomes(preview), l.Names(t, "Pod", l.ns)},
+	testenv.Equal(t, "check mode", []any{preview["changed"], outcomes(preview), l.ObjectNames(t, "Pod", l.ns)},
 		[]any{true, []string{"a skipped ", "b skipped ", "c skipped "}, []string{}})
 
 	passed := l.engine.Run(t, "helm_test", "{%s, exclude: [b]}", named)
-	testenv.Equal(t, "without b", []any{outcomes(passed), l.Names(t, "Pod", l.ns)},
+	testenv.Equal(t, "without b", []any{outcomes(passed), l.ObjectNames(t, "Pod", l.ns)},
 		[]any{[]string{"a succeeded fine\n***\n", "c succeeded late\n"}, []string{}})
-	failed := l.engine.Fail(t, "helm_test", "{%s}", named)
+	failed := l.engine.RunExpectingFailure(t, "helm_test", "{%s}", named)
 	testenv.Equal(t, "all", outcomes(failed), []string{"a succeeded fine\n***\n", "b failed broken\n", "c skipped "})
 	testenv.Contains(t, failed["msg"], "Pod "+l.ns+"/b", "ends:\nbroken")
 	testenv.Equal(t, "only c", outcomes(l.engine.Run(t, "helm_test", "{%s, include: [c]}", named)), []string{"c succeeded late\n"})
-	testenv.Contains(t, l.engine.Fail(t, "helm_test", "{%s, include: [d]}", named)["msg"], "it has no test d; its tests are: a, b, c")
+	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_test", "{%s, include: [d]}", named)["msg"],
+		"it has no test d; its tests are: a, b, c")
 
 	testenv.Equal(t, "the release afterwards", l.engine.Run(t, "helm", "{%s, name: app}", release)["changed"], false)
-	status := exec.Command(testenv.Tool(t, testenv.Incumbent, "helm"), "status", "app", "-n", l.ns, "--kubeconfig", l.Kubeconfig)
+	status := exec.Command(testenv.PinnedToolPath(t, testenv.Incumbent, "helm"), "status", "app", "-n", l.ns, "--kubeconfig", l.Kubeconfig)
 	status.Env = []string{"HOME=" + t.TempDir()}
 	printed, err := status.Output()
 	testenv.Must(t, err)
@@ -128,7 +130,7 @@ func TestNoLogKeepsAHooksLogOffTheConsole(t *testing.T) {
 	l, release := helmLab(t, hookJob("helm.sh/hook: pre-install", "backoffLimit: 0,", "Never"))
 	l.outerSecret(t)
 	l.engine.NoLog = true
-	failed := l.engine.Fail(t, "helm", "{%s, name: app, values: {end: exit 3}}", release)
+	failed := l.engine.RunExpectingFailure(t, "helm", "{%s, name: app, values: {end: exit 3}}", release)
 	testenv.Lacks(t, failed["msg"], "column 42")
 	testenv.Contains(t, failed["stderr"], "column 42")
 }

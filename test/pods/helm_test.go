@@ -38,19 +38,19 @@ func TestHelmHooksAndWaits(t *testing.T) {
 	testenv.Equal(t, "hook pods that succeeded", l.Get(t, "Job", l.ns, "migrate").Int("status", "succeeded"), 1)
 	testenv.Equal(t, "replicas", l.Get(t, "Deployment", l.ns, "web").Int("status", "readyReplicas"), 1)
 
-	failed := l.engine.Fail(t, "helm", "{%s, values: {code: 3}}", release)
+	failed := l.engine.RunExpectingFailure(t, "helm", "{%s, values: {code: 3}}", release)
 	testenv.Contains(t, failed["msg"], "pre-upgrade hooks failed", "Job "+l.ns+"/migrate", "exit code 3")
 	testenv.Equal(t, "status", failed.String("status", "status"), "failed")
 
 	missing := fmt.Sprintf("{%s, values: {image: 'lab.test/missing:1'}, disable_hook: true, timeout: 3s}", release)
 	for attempt := 0; attempt < 20 && !strings.Contains(failed.String("msg"), "ErrImage"); attempt++ { // until the kubelet has tried
-		failed = l.engine.Fail(t, "helm", missing)
+		failed = l.engine.RunExpectingFailure(t, "helm", missing)
 	}
 	testenv.Contains(t, failed["msg"], "timed out", "Deployment "+l.ns+"/web", "ErrImageNeverPull", "lab.test/missing:1")
 
 	l.engine.Run(t, "helm", "{%s}", release)
 	l.engine.Run(t, "helm", "{%s, state: absent}", release)
-	testenv.Equal(t, "workloads", l.Names(t, "Deployment", l.ns), []string{})
+	testenv.Equal(t, "workloads", l.ObjectNames(t, "Deployment", l.ns), []string{})
 }
 
 // helmLab returns a lab for the Helm modules, and the arguments that name a release of a chart with one template.
@@ -77,7 +77,8 @@ func TestHelmWaitsForOnePod(t *testing.T) {
     containers: [{name: main, image: "{{ .Values.image }}", imagePullPolicy: Never}]} } } }`)
 			release += ", name: app, wait: true"
 			for range 2 { // an install, and an upgrade from a pod that is ready
-				failed := l.engine.Fail(t, "helm", "{%s, values: {replicas: 1, image: 'lab.test/missing:1'}, timeout: 4s}", release)
+				failed := l.engine.RunExpectingFailure(t, "helm",
+					"{%s, values: {replicas: 1, image: 'lab.test/missing:1'}, timeout: 4s}", release)
 				testenv.Contains(t, failed["msg"], "timed out", kind+" "+l.ns+"/web")
 				l.engine.Run(t, "helm", "{%s, values: {replicas: 1}}", release)
 				status := l.Get(t, kind, l.ns, "web")

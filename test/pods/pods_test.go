@@ -13,13 +13,13 @@ func TestMain(m *testing.M) { testenv.MainWithNode(m) }
 type lab struct {
 	testenv.Cluster
 	ns     string
-	engine testenv.Engine
+	engine testenv.ModuleRunner
 }
 
 func newLab(t testing.TB, environment string) lab {
 	t.Helper()
 	c := testenv.NodeCluster(t, environment)
-	return lab{c, c.Namespace(t), testenv.Engine{Kubeconfig: c.Kubeconfig}}
+	return lab{c, c.NewNamespace(t), testenv.ModuleRunner{Kubeconfig: c.Kubeconfig}}
 }
 
 // idlePod starts a pod with one container, main.

@@ -20,7 +20,7 @@ func TestAPreviewCopiesFromAPodAndAssumesTheHooksOfAHelmCommand(t *testing.T) {
 	WriteFile(t, dir, "chart/templates/hook.yaml",
 		`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install} },
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: `+Image+`, command: [sh, -c, "true"]}]} } } }`)
-	WriteFile(t, dir, "site.yml", strings.NewReplacer("NS", l.ns, "HELM", Tool(t, Incumbent, "helm")).Replace(`
+	WriteFile(t, dir, "site.yml", strings.NewReplacer("NS", l.ns, "HELM", PinnedToolPath(t, Incumbent, "helm")).Replace(`
 - hosts: localhost
   gather_facts: false
   tasks:
@@ -33,15 +33,15 @@ func TestAPreviewCopiesFromAPodAndAssumesTheHooksOfAHelmCommand(t *testing.T) {
 		return err == nil
 	}
 
-	previewed, _ := ansible.Hawser(t, "playbook", "diff", "site.yml", "--out", "site.plan").CombinedOutput()
+	previewed, _ := ansible.HawserCommand(t, "playbook", "diff", "site.yml", "--out", "site.plan").CombinedOutput()
 	Contains(t, string(previewed), "2 to create", "copied", "migrate")
 	Lacks(t, string(previewed), "incomplete")
 	Equal(t, "copied by the preview", copied(), false)
-	Equal(t, "Jobs after the preview", l.Names(t, "Job", l.ns), []string{})
+	Equal(t, "Jobs after the preview", l.ObjectNames(t, "Job", l.ns), []string{})
 
-	if printed, err := ansible.Hawser(t, "playbook", "apply", "site.yml", "--plan", "site.plan").CombinedOutput(); err != nil {
+	if printed, err := ansible.HawserCommand(t, "playbook", "apply", "site.yml", "--plan", "site.plan").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, printed)
 	}
 	Equal(t, "copied by the run", copied(), true)
-	Equal(t, "Jobs after the run", l.Names(t, "Job", l.ns), []string{"migrate"})
+	Equal(t, "Jobs after the run", l.ObjectNames(t, "Job", l.ns), []string{"migrate"})
 }

@@ -11,7 +11,7 @@ import (
 func TestAHelmWaitNamesWhatKeepsThePodsBack(t *testing.T) {
 	t.Parallel()
 	c, dir := NodeCluster(t, Newest), t.TempDir()
-	ns := c.Namespace(t)
+	ns := c.NewNamespace(t)
 	WriteFile(t, dir, "Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}")
 	WriteFile(t, dir, "templates/web.yaml",
 		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b} },

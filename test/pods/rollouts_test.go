@@ -23,7 +23,7 @@ func TestAScaleDownLastsUntilThePodsHaveGone(t *testing.T) {
 			definition := strings.NewReplacer("Deployment", name, "spec: {selector", "spec: {replicas: 2, selector").Replace(slow)
 			l.engine.Run(t, "k8s", "{namespace: %s, wait: true, definition: %s}", l.ns, definition)
 			l.engine.Run(t, shrink[0], "{namespace: %s, kind: %s, name: web, %s}", l.ns, name, shrink[1])
-			testenv.Equal(t, "pods", len(l.Names(t, "Pod", l.ns)), 1)
+			testenv.Equal(t, "pods", len(l.ObjectNames(t, "Pod", l.ns)), 1)
 		})
 	}
 }
@@ -34,7 +34,7 @@ func TestTheRescueOfARolloutPastItsDeadline(t *testing.T) {
 	rollOut := func(image string, deadline int) object.Object {
 		definition := strings.Replace(deployment("web", "imagePullPolicy: Never, image: "+image),
 			"spec: {", fmt.Sprintf("spec: {progressDeadlineSeconds: %d, ", deadline), 1)
-		return l.engine.Try(t, "k8s", "{namespace: %s, wait: true, definition: %s}", l.ns, definition)
+		return l.engine.RunAllowingFailure(t, "k8s", "{namespace: %s, wait: true, definition: %s}", l.ns, definition)
 	}
 	testenv.Equal(t, "the first rollout", rollOut(testenv.Image, 600)["msg"], nil)
 	testenv.Contains(t, rollOut("'lab.test/missing:1'", 2)["msg"], "ProgressDeadlineExceeded")

@@ -53,7 +53,7 @@ func TestCredentialsAndSecretValuesStayHidden(t *testing.T) {
 
 	// The command lines are collected during a request, because the task's processes are certain to be running then.
 	var requests atomic.Int64
-	proxy := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	proxy := l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		requests.Add(1)
 		commandLines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 		for _, path := range commandLines {
@@ -83,7 +83,8 @@ func TestCredentialsAndSecretValuesStayHidden(t *testing.T) {
 			"- %s: {%s%s, host: \"{{ server }}\", ca_cert: \"{{ ca }}\", api_key: \"{{ token }}\", password: \"{{ password }}\"}\n",
 			task[0], namespace, task[2])
 	}
-	r, output := ansible.Tasks(t, tasks.String()+`- kubeconfig: {path: "{{ playbook_dir }}/config", users: [{name: u, user: "{{ user }}"}]}
+	r, output := ansible.RunTasks(t, tasks.String()+`- kubeconfig: {path: "{{ playbook_dir }}/config",
+    users: [{name: u, user: "{{ user }}"}]}
 - kubeconfig: {path: "{{ playbook_dir }}/config", users: [{name: u, user: {exec: "{{ password }}"}}]}
 - raw: "true"
   vars: &pod {ansible_connection: kubernetes.core.kubectl, ansible_kubectl_namespace: "{{ ns }}", ansible_kubectl_pod: p,

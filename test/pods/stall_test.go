@@ -45,7 +45,7 @@ func (hold heldReader) Read([]byte) (int, error) {
 
 // stalledEngine returns an engine behind a proxy that stalls an upload, and a channel that is closed when the stall
 // begins. The stall does end eventually, so that a task that hangs fails the test instead of blocking it.
-func stalledEngine(t *testing.T, l lab, protocol string, stall stall) (_ testenv.Engine, reached <-chan struct{}) {
+func stalledEngine(t *testing.T, l lab, protocol string, stall stall) (_ testenv.ModuleRunner, reached <-chan struct{}) {
 	holding := make(chan struct{})
 	hold := sync.OnceFunc(func() {
 		close(holding)
@@ -55,8 +55,8 @@ func stalledEngine(t *testing.T, l lab, protocol string, stall stall) (_ testenv
 			t.Error("the task did not end while the stream was stalled")
 		}
 	})
-	overHTTP1 := l.Upstream(t, "http/1.1") // HTTP/2 cannot carry SPDY.
-	proxy := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	overHTTP1 := l.ForwardingHandler(t, "http/1.1") // HTTP/2 cannot carry SPDY.
+	proxy := l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		switch {
 		case protocol == "websocket" && strings.HasPrefix(r.Header.Get("Upgrade"), "SPDY"):
 			http.Error(w, "no", http.StatusBadRequest)
@@ -69,7 +69,7 @@ func stalledEngine(t *testing.T, l lab, protocol string, stall stall) (_ testenv
 			next.ServeHTTP(w, r)
 		}
 	})
-	return testenv.Engine{Kubeconfig: proxy.Kubeconfig}, holding
+	return testenv.ModuleRunner{Kubeconfig: proxy.Kubeconfig}, holding
 }
 
 func TestAStalledStreamEndsAtItsTimeoutOrASignal(t *testing.T) {
@@ -82,7 +82,7 @@ func TestAStalledStreamEndsAtItsTimeoutOrASignal(t *testing.T) {
 		for name, stall := range stalls {
 			t.Run(protocol+", "+name+", timeout", func(t *testing.T) {
 				engine, _ := stalledEngine(t, l, protocol, stall)
-				testenv.Contains(t, engine.Fail(t, "k8s_cp", task, l.ns, file, "timeout", 2)["msg"], "timed out after 2s")
+				testenv.Contains(t, engine.RunExpectingFailure(t, "k8s_cp", task, l.ns, file, "timeout", 2)["msg"], "timed out after 2s")
 			})
 			t.Run(protocol+", "+name+", signal", func(t *testing.T) {
 				engine, reached := stalledEngine(t, l, protocol, stall)

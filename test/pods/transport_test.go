@@ -46,7 +46,7 @@ func TestACutBehindTheAPIServerIsNoSuccess(t *testing.T) {
 
 		const task = `{namespace: %s, pod: far, command: %q}`
 		testenv.Equal(t, "stdout", l.engine.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"], "in\n")
-		testenv.Contains(t, l.engine.Fail(t, "k8s_exec", task, l.ns, "seq 200000").String("msg"), "exit code is not known")
+		testenv.Contains(t, l.engine.RunExpectingFailure(t, "k8s_exec", task, l.ns, "seq 200000").String("msg"), "exit code is not known")
 	})
 }
 
@@ -54,7 +54,7 @@ func TestAProxyThatPassesOnlyWebSocket(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, testenv.Newest)
 	l.idlePod(t, "p")
-	for name, refuse := range map[string]testenv.Intercept{
+	for name, refuse := range map[string]testenv.ProxyHandler{
 		"refuses SPDY": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			http.Error(w, "no", http.StatusForbidden)
 		},
@@ -65,17 +65,17 @@ func TestAProxyThatPassesOnlyWebSocket(t *testing.T) {
 		},
 		"hangs up": func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) },
 	} {
-		engine := testenv.Engine{Kubeconfig: l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		engine := testenv.ModuleRunner{Kubeconfig: l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if strings.HasPrefix(r.Header.Get("Upgrade"), "SPDY") {
 				refuse(w, r, next)
 			} else {
 				next.ServeHTTP(w, r)
 			}
 		}).Kubeconfig}
-		result := engine.Fail(t, "k8s_exec",
+		result := engine.RunExpectingFailure(t, "k8s_exec",
 			`{namespace: %s, pod: p, command: sh, stdin: "echo once >>'/tmp/%s'; cat '/tmp/%[2]s'; exit 3"}`, l.ns, name)
 		testenv.Equal(t, name, []any{result["rc"], result["stdout"]}, []any{3, "once\n"})
-		testenv.Contains(t, engine.Fail(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns),
+		testenv.Contains(t, engine.RunExpectingFailure(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns),
 			"container other is not valid")
 	}
 }

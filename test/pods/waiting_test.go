@@ -22,7 +22,7 @@ func job(name, script string) string {
 // livePods returns the names of the running pods that are not terminating.
 func (l lab) livePods(t *testing.T) (names []string) {
 	for _, pod := range l.engine.Run(t, "k8s_info",
-		`{kind: Pod, namespace: %s, field_selectors: [status.phase=Running]}`, l.ns).Objects("resources") {
+		`{kind: Pod, namespace: %s, field_selectors: [status.phase=Running]}`, l.ns).MapsAt("resources") {
 		if !pod.IsTerminating() {
 			names = append(names, pod.Name())
 		}
@@ -51,11 +51,11 @@ func TestWaitTogether(t *testing.T) {
 	result := l.engine.Run(t, "k8s",
 		`{namespace: %s, wait_together: true, definition: [%s, %s, {kind: ConfigMap, metadata: {name: later}}]}`,
 		l.ns, needy, deployment("web", "image: "+testenv.Image))
-	results := result.Objects("result", "results")
+	results := result.MapsAt("result", "results")
 	testenv.Equal(t, "succeeded and available",
 		[]any{results[0].Get("result", "status", "succeeded"), results[1].Get("result", "status", "availableReplicas")}, []int{1, 1})
 
-	result = l.engine.Fail(t, "k8s", `{namespace: %s, wait_together: true, wait_timeout: 3600, definition: [%s, %s]}`,
+	result = l.engine.RunExpectingFailure(t, "k8s", `{namespace: %s, wait_together: true, wait_timeout: 3600, definition: [%s, %s]}`,
 		l.ns, job("endless", "sleep 9999"), job("bad", "exit 7"))
 	testenv.Contains(t, result.String("msg"), "Job "+l.ns+"/bad", "BackoffLimitExceeded",
 		"container main ended with exit code 7", "Job "+l.ns+"/endless", "ended early")
@@ -82,7 +82,7 @@ func TestFailedWaitSaysWhy(t *testing.T) {
 			t.Cleanup(func() { testenv.Contains(t, message, test.phrases...) })
 			// The kubelet takes its time to reach that state, and a crash loop leaves it now and then.
 			testenv.Eventually(t, "the reason", func() bool {
-				message = l.engine.Fail(t, "k8s", `{namespace: %s, wait: true, wait_timeout: 1, definition: %s}`,
+				message = l.engine.RunExpectingFailure(t, "k8s", `{namespace: %s, wait: true, wait_timeout: 1, definition: %s}`,
 					l.ns, deployment("web", test.container)).String("msg")
 				testenv.Contains(t, message, "Timed out waiting on resource Deployment "+l.ns+"/web")
 				return !slices.ContainsFunc(test.phrases, func(phrase string) bool { return !strings.Contains(message, phrase) })
@@ -97,13 +97,13 @@ func TestDrainOfARealNode(t *testing.T) {
 	l.engine.Run(t, "k8s", `{namespace: %s, wait_together: true, definition: [%s, %s]}`, l.ns,
 		deployment("drained", "image: "+testenv.Image), strings.NewReplacer("Deployment", "DaemonSet",
 			"name: drained", "name: daemon").Replace(deployment("drained", "image: "+testenv.Image)))
-	drainer := testenv.Engine{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}
+	drainer := testenv.ModuleRunner{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}
 	defer drainer.Run(t, "k8s_drain", `{name: %s, state: uncordon}`, testenv.NodeName)
 	result := drainer.Run(t, "k8s_drain",
 		`{name: %s, pod_selectors: [app=drained], delete_options: {ignore_daemonsets: true, terminate_grace_period: 5, wait_timeout: 120}}`,
 		testenv.NodeName)
 	testenv.Equal(t, "result", result["result"], "node lab-node marked unschedulable. 1 Pod(s) deleted from node.")
 	left := l.engine.Run(t, "k8s_info", `{kind: Pod, namespace: %s, field_selectors: [spec.nodeName=%s]}`,
-		l.ns, testenv.NodeName).Objects("resources")
+		l.ns, testenv.NodeName).MapsAt("resources")
 	testenv.Equal(t, "left on the node", []any{len(left), left[0].String("metadata", "generateName")}, []any{1, "daemon-"})
 }

@@ -35,7 +35,7 @@ func TestAClaimWithTwoOwnersGoesWithTheLast(t *testing.T) {
 	both := strings.Replace(s.ownedBy("ConfigMap", "a")+s.ownedBy("ConfigMap", "b"), "]ownerReferences: [", ", ", 1)
 	s.Apply(t, s.ns, claim("rows, "+both))
 	s.write(deletion("ConfigMap", "a") + deletion("ConfigMap", "b"))
-	destroyed := s.diffJSON(1).Objects("verdict", "destroyed")
+	destroyed := s.diffJSON(1).MapsAt("verdict", "destroyed")
 	Equal(t, "claims", []any{destroyed[0]["name"], destroyed[0].Get("takes", "claims"), destroyed[1].Get("takes", "claims")},
 		[]any{"b", []string{s.ns + "/rows"}, nil})
 	s.hawser(0, "apply --plan site.plan")
@@ -45,13 +45,13 @@ func TestAJobTakesItsPodOnlyWithAPolicy(t *testing.T) {
 	s := newSite(t)
 	s.Apply(t, s.ns, `{apiVersion: batch/v1, kind: Job, metadata: {name: once},
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: lab.test/job}]}}}}`)
-	Eventually(t, "the pod", func() bool { return len(s.Names(t, "Pod", s.ns)) == 1 })
+	Eventually(t, "the pod", func() bool { return len(s.ObjectNames(t, "Pod", s.ns)) == 1 })
 	s.write("\n- k8s: {kind: Job, namespace: '{{ ns }}', name: once, state: absent, delete_options: {propagationPolicy: Background}}")
 	Equal(t, "pods, with a policy", s.diffJSON(1).Int("verdict", "destroyed", "0", "takes", "counts", "Pod"), 1)
 	s.write("\n- k8s: {kind: Job, namespace: '{{ ns }}', name: once, state: absent, wait: true}")
 	Equal(t, "without", s.diffJSON(1).Get("verdict", "destroyed", "0", "takes"), nil)
 	s.run()
-	Equal(t, "pods that are left", len(s.Names(t, "Pod", s.ns)), 1)
+	Equal(t, "pods that are left", len(s.ObjectNames(t, "Pod", s.ns)), 1)
 }
 
 func TestAScaleDownNamesTheClaimsThatItDeletes(t *testing.T) {
@@ -113,7 +113,7 @@ func TestADeletionIsRefusedIfItsCascadeCannotBeListed(t *testing.T) {
 	failing := false
 	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if failing && strings.Contains(r.URL.Path, "persistentvolumeclaims") {
-			Refuse(w, 500, "InternalError")
+			RespondWithStatus(w, 500, "InternalError")
 		} else {
 			next.ServeHTTP(w, r)
 		}
@@ -145,7 +145,7 @@ func TestAReleaseIsCheckedWholeWithItsCascades(t *testing.T) {
 	stdout, _ := s.hawser(2, "apply --yes")
 	Contains(t, stdout, "would also take PersistentVolumeClaim "+s.ns+"/rows", "Nothing of the release was written")
 	Equal(t, "the release",
-		[]any{s.Get(t, "ConfigMap", s.ns, "settings").Get("data", "round"), len(s.Names(t, "Secret", s.ns))}, []any{"1", 1})
+		[]any{s.Get(t, "ConfigMap", s.ns, "settings").Get("data", "round"), len(s.ObjectNames(t, "Secret", s.ns))}, []any{"1", 1})
 }
 
 func TestANamespaceThatTheRunFillsCanBeDeletedByIt(t *testing.T) {

@@ -39,8 +39,8 @@ func TestCommandsArePlannedAndGuarded(t *testing.T) {
 		printed, err := guarded.TryPlaybook(t, s.path("site.yml"), "-e", JSON(map[string]string{"v": value}))
 		Contains(t, fmt.Sprint(err, printed), "exit status 2", refusal)
 	}
-	Equal(t, "left", s.Names(t, "ConfigMap", s.ns), []string{"old", "precious"})
-	Lacks(t, ReadDisk(t, s.dir), s.path("ran"))
+	Equal(t, "left", s.ObjectNames(t, "ConfigMap", s.ns), []string{"old", "precious"})
+	Lacks(t, SnapshotDisk(t, s.dir), s.path("ran"))
 
 	s.applies(preview, "create ConfigMap made", "update ConfigMap made", "delete ConfigMap old", "create ConfigMap copy")
 	Equal(t, "field managers", len(s.Get(t, "ConfigMap", s.ns, "made").List("metadata", "managedFields")), 2)
@@ -51,7 +51,8 @@ func TestCommandsArePlannedAndGuarded(t *testing.T) {
 func TestACommandThatIsNotWhollyKnownIsSkippedAndRunsAsItIs(t *testing.T) {
 	s := newSite(t)
 	preview := s.watchedPreview()
-	WriteFile(t, s.dir, "wrapper/kubectl", "#!/bin/sh\nexec "+Tool(t, Newest, "kubectl")+" --kubeconfig "+s.Kubeconfig+" \"$@\"\n")
+	WriteFile(t, s.dir, "wrapper/kubectl",
+		"#!/bin/sh\nexec "+PinnedToolPath(t, Newest, "kubectl")+" --kubeconfig "+s.Kubeconfig+" \"$@\"\n")
 	for _, name := range strings.Fields("a b c d e f g") {
 		s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: %s}}", name)
 	}
@@ -75,7 +76,7 @@ func TestACommandThatIsNotWhollyKnownIsSkippedAndRunsAsItIs(t *testing.T) {
 	})
 	_, printed := s.hawser(0, "apply --plan site.plan")
 	Lacks(t, printed, "were not made")
-	Equal(t, "left", s.Names(t, "ConfigMap", s.ns), []string{})
+	Equal(t, "left", s.ObjectNames(t, "ConfigMap", s.ns), []string{})
 }
 
 func TestNoWayOfNamingAClusterLeadsToTheRealOne(t *testing.T) {
@@ -92,7 +93,7 @@ func TestNoWayOfNamingAClusterLeadsToTheRealOne(t *testing.T) {
 			server, s.CAFile, s.Token)))
 	s.ansible.Kubeconfig = s.path("missing")
 	lines := []string{
-		"kubectl --kubeconfig " + proxied, "KUBECONFIG=missing:" + proxied + " " + Tool(t, Newest, "kubectl"),
+		"kubectl --kubeconfig " + proxied, "KUBECONFIG=missing:" + proxied + " " + PinnedToolPath(t, Newest, "kubectl"),
 		"export KUBECONFIG=two; oc --context=real",
 		"kubectl --kubeconfig=two --cluster real --user admin", "unset KUBECONFIG; HOME=$PWD/home kubectl",
 		fmt.Sprintf("kubectl -s %s --token=%s --certificate-authority %s", server, s.Token, s.CAFile),
@@ -252,7 +253,7 @@ func TestAnAtomicHelmCommandUninstallsItsFailureUnderTheGuard(t *testing.T) {
 			stdout, stderr := s.hawser(2, "apply --yes")
 			Contains(t, stdout, "has been uninstalled")
 			Lacks(t, stderr, "The guard refused")
-			Equal(t, "revisions", s.Names(t, "Secret", s.ns), []string{})
+			Equal(t, "revisions", s.ObjectNames(t, "Secret", s.ns), []string{})
 			Equal(t, "the Deployment", s.exists("Deployment", s.ns, "web"), false)
 		})
 	}
@@ -306,6 +307,6 @@ func TestTheUsersShellRunsAGuardedScript(t *testing.T) {
 	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
 	printed, _ := s.ansible.TryPlaybook(t, s.path("site.yml"))
 	Contains(t, printed, "the command was stopped", "--profile")
-	Equal(t, "left", s.Names(t, "ConfigMap", s.ns), []string{"a"})
-	Lacks(t, ReadDisk(t, s.dir), "later")
+	Equal(t, "left", s.ObjectNames(t, "ConfigMap", s.ns), []string{"a"})
+	Lacks(t, SnapshotDisk(t, s.dir), "later")
 }

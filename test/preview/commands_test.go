@@ -18,7 +18,7 @@ func (s *site) publishChart() {
 	dir := s.TempDir()
 	WriteFile(s, dir, "app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}")
 	WriteFile(s, dir, "app/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}}")
-	s.shell(fmt.Sprintf("cd %s; export HOME=$PWD; %[2]s package app; %[2]s repo index .", dir, Tool(s, Incumbent, "helm")))
+	s.shell(fmt.Sprintf("cd %s; export HOME=$PWD; %[2]s package app; %[2]s repo index .", dir, PinnedToolPath(s, Incumbent, "helm")))
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	s.Cleanup(server.Close)
 	s.ansible.Args = append(s.ansible.Args, "-e", "repository="+server.URL)
@@ -229,7 +229,7 @@ func TestARollbackOfWhatThePreviewHasWritten(t *testing.T) {
 		s.write(deployment("ns", "web", tag))
 		s.run()
 	}
-	Eventually(t, "the revisions", func() bool { return len(s.Names(t, "ReplicaSet", s.ns)) == 2 })
+	Eventually(t, "the revisions", func() bool { return len(s.ObjectNames(t, "ReplicaSet", s.ns)) == 2 })
 	const undo = "\n- {name: undo, command: 'kubectl rollout undo deploy/web -n {{ ns }}'}"
 	s.write(deployment("ns", "web", "3") + undo)
 	Contains(t, reasons(preview(1), "incomplete")["undo"], "a revision that a controller makes")

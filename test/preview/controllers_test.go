@@ -32,7 +32,7 @@ const balancer = "{apiVersion: v1, kind: Service, metadata: {name: front}, spec:
 
 func (s *site) awaitPods(count int) {
 	s.Helper()
-	Eventually(s, "the pods", func() bool { return len(s.Names(s, "Pod", s.ns)) == count })
+	Eventually(s, "the pods", func() bool { return len(s.ObjectNames(s, "Pod", s.ns)) == count })
 }
 
 func (s *site) assumedKinds() (kinds []string) {
@@ -94,7 +94,7 @@ func TestThePodsOfALiveWorkloadFollowItsPreviewedWrites(t *testing.T) {
 	s.write(deployment("ns", "web", "1"))
 	s.run()
 	s.awaitPods(1)
-	live := s.Names(t, "Pod", s.ns)[0]
+	live := s.ObjectNames(t, "Pod", s.ns)[0]
 	expect := func(count int, hasLive bool) string {
 		return find("pods", "kind: Pod") + assertThat(fmt.Sprint("pods.resources | length == ", count),
 			fmt.Sprintf("('%s' in pods.resources | map(attribute='metadata.name')) == %t", live, hasLive))

@@ -26,11 +26,11 @@ const chartWithHooks = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app},
 {apiVersion: v1, kind: PersistentVolumeClaim,
   metadata: {name: hook, annotations: {helm.sh/hook: "pre-install,pre-upgrade"} }, ` + claimSpec + `}`
 
-// createDestroyables creates objects that a run can destroy, and returns a task for each way to destroy them. No two tasks share
-// an object.
+// createDestroyables creates objects that a run can destroy, and returns a task for each way to destroy them. No two
+// tasks share an object.
 func (s *site) createDestroyables() []string {
 	release := s.chart(chartWithHooks)
-	engine := Engine{Binary: "hawser-helm", Kubeconfig: s.Kubeconfig}
+	engine := ModuleRunner{Binary: "hawser-helm", Kubeconfig: s.Kubeconfig}
 	engine.Run(s, "helm", "{name: app, namespace: %s, chart_ref: %s, values: {round: 1}}", s.ns, s.path("chart"))
 	s.Apply(s, s.ns, "[{kind: ConfigMap, metadata: {name: top}}, {kind: ConfigMap, metadata: {name: edited}}, %s]", statefulSet(3))
 	s.Apply(s, s.ns, "{kind: Secret, metadata: {name: middle, %s}}", s.ownedBy("ConfigMap", "top"))
@@ -47,8 +47,8 @@ func (s *site) createDestroyables() []string {
 	}
 }
 
-// writeAsAnotherUser acts as another writer. It adds an object that a planned deletion would also destroy, or edits a field that
-// the plan changes.
+// writeAsAnotherUser acts as another writer. It adds an object that a planned deletion would also destroy, or edits a
+// field that the plan changes.
 func (s *site) writeAsAnotherUser(choice int) (added string) {
 	manifest, namespace := "{apiVersion: v1, kind: ConfigMap, metadata: {name: edited}, data: {k: theirs}}", s.ns
 	switch {
@@ -71,7 +71,7 @@ func (s *site) inventory() map[string]string {
 	uids := map[string]string{}
 	for _, namespace := range []string{s.ns, s.fresh} {
 		for _, kind := range []string{object.PersistentVolumeClaim, "ConfigMap", "Secret"} {
-			for _, name := range s.Names(s, kind, namespace) {
+			for _, name := range s.ObjectNames(s, kind, namespace) {
 				if live := s.Get(s, kind, namespace, name); live != nil && !live.IsTerminating() {
 					uids[live.Ref().String()] = live.UID()
 				}
@@ -122,12 +122,12 @@ func namedAsDestroyed(report object.Object) (names []string) {
 	nameOf := func(o object.Object) string {
 		return object.Ref{Kind: o.Kind(), Namespace: o.String("namespace"), Name: o.String("name")}.String()
 	}
-	for _, destroyed := range report.Objects("verdict", "destroyed") {
+	for _, destroyed := range report.MapsAt("verdict", "destroyed") {
 		names = append(names, nameOf(destroyed))
 		for _, name := range destroyed.List("takes", "claims") {
 			names = append(names, fmt.Sprint(object.PersistentVolumeClaim, " ", name))
 		}
-		for _, o := range destroyed.Objects("takes", "objects") {
+		for _, o := range destroyed.MapsAt("takes", "objects") {
 			names = append(names, nameOf(o))
 		}
 	}
@@ -164,7 +164,7 @@ func TestADisturbedRunDestroysOnlyWhatWasNamedAndSaysWhatItDid(t *testing.T) {
 kind: Policy
 omitStages: [RequestReceived]
 rules: [{level: Metadata, verbs: [create, update, patch, delete]}]`)
-	c := OwnCluster(t, "--audit-policy-file="+policy, "--audit-log-path="+log)
+	c := DedicatedCluster(t, "--audit-policy-file="+policy, "--audit-log-path="+log)
 	for seed := *firstSeed; seed < *firstSeed+2**seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
@@ -218,7 +218,7 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 		}
 		mu.Unlock()
 		if fails {
-			Refuse(w, 500, "InternalError")
+			RespondWithStatus(w, 500, "InternalError")
 		} else {
 			next.ServeHTTP(w, r)
 		}

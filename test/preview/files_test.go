@@ -17,29 +17,30 @@ import (
 func (s *site) watchedPreview() func(code int, ansibleArgs ...string) object.Object {
 	outside, tools := s.TempDir(), s.TempDir()
 	for name, path := range map[string]string{
-		"helm": Tool(s, Incumbent, "helm"), "helm4": Tool(s, Peers, "helm"), "oc": Tool(s, Peers, "oc"), "jq": Tool(s, Peers, "jq"),
-		"kubectl": Tool(s, s.ansible.Tools, "kubectl"),
+		"helm": PinnedToolPath(s, Incumbent, "helm"), "helm4": PinnedToolPath(s, Peers, "helm"),
+		"oc": PinnedToolPath(s, Peers, "oc"), "jq": PinnedToolPath(s, Peers, "jq"),
+		"kubectl": PinnedToolPath(s, s.ansible.Tools, "kubectl"),
 	} {
 		Must(s, os.Symlink(path, filepath.Join(tools, name)))
 	}
 	WriteFile(s, outside, "home/.cache/keep", "")
 	WriteFile(s, outside, "tmp/keep", "")
 	s.setenv("HOME="+outside+"/home", "TMPDIR="+outside+"/tmp",
-		"PATH="+tools+":"+filepath.Dir(Tool(s, s.ansible.Tools, "ansible"))+":/usr/bin:/bin")
-	proxy := s.Proxy(s, nil)
+		"PATH="+tools+":"+filepath.Dir(PinnedToolPath(s, s.ansible.Tools, "ansible"))+":/usr/bin:/bin")
+	proxy := s.StartProxy(s, nil)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
 	return func(code int, ansibleArgs ...string) object.Object {
 		s.Helper()
 		_ = os.Remove(s.path("site.plan")) // There may be none.
-		before := ReadDisk(s, s.dir, outside)
-		proxy.Take()
+		before := SnapshotDisk(s, s.dir, outside)
+		proxy.TakeRequests()
 		report := s.diffJSON(code, ansibleArgs...)
-		after := ReadDisk(s, s.dir, outside)
+		after := SnapshotDisk(s, s.dir, outside)
 		for _, own := range []string{"site.plan", "report.json"} {
 			before[s.path(own)] = after[s.path(own)]
 		}
 		Equal(s, "what the preview changed on the disk", before.Differences(after), []string{})
-		for _, request := range proxy.Take() {
+		for _, request := range proxy.TakeRequests() {
 			if !strings.HasPrefix(request, "GET ") && !strings.Contains(request, "dryRun=All") {
 				s.Errorf("the preview sent %s", request)
 			}
@@ -71,7 +72,7 @@ func (s *site) shell(script string) {
 // reasons returns the reason that a list of the report gives for each of its tasks.
 func reasons(report object.Object, list string) map[string]string {
 	found := map[string]string{}
-	for _, step := range report.Objects(list) {
+	for _, step := range report.MapsAt(list) {
 		found[step.String("task")] = step.String("reason")
 	}
 	return found

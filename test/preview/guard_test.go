@@ -25,7 +25,7 @@ func TestARefusalCannotBeSwallowed(t *testing.T) {
   failed_when: false` + deletion("ConfigMap", "old") + "\n  ignore_errors: true")
 	_, stderr := s.hawser(2, "apply --yes")
 	Contains(t, stderr, "The guard refused:\n  create ConfigMap "+s.ns+"/new", "nothing more is deleted")
-	Equal(t, "what is left", s.Names(t, "ConfigMap", s.ns), []string{"old"})
+	Equal(t, "what is left", s.ObjectNames(t, "ConfigMap", s.ns), []string{"old"})
 }
 
 const generated = "\n- k8s: {kind: ConfigMap, namespace: '{{ ns }}', generate_name: job-, definition: {data: {k: v}}}"
@@ -35,7 +35,7 @@ func TestAPlannedWriteIsUsedOnce(t *testing.T) {
 	s.write(generated + "\n  loop: '{{ range(2 if ansible_check_mode else 4) | list }}'\n  ignore_errors: true")
 	_, stderr := s.hawser(2, "apply --yes")
 	Contains(t, stderr, "the run has already made it")
-	Equal(t, "objects", len(s.Names(t, "ConfigMap", s.ns)), 2)
+	Equal(t, "objects", len(s.ObjectNames(t, "ConfigMap", s.ns)), 2)
 }
 
 func TestAPlanThatIsAppliedAgainMakesNoSecondObject(t *testing.T) {
@@ -49,7 +49,7 @@ func TestAPlanThatIsAppliedAgainMakesNoSecondObject(t *testing.T) {
 	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
 	printed, _ := s.ansible.TryPlaybook(t, s.path("site.yml"))
 	Contains(t, printed, "has been applied before")
-	Equal(t, "objects", len(s.Names(t, "ConfigMap", s.ns)), 1)
+	Equal(t, "objects", len(s.ObjectNames(t, "ConfigMap", s.ns)), 1)
 }
 
 // touch returns an unguarded task that creates a file named after the task.
@@ -95,7 +95,7 @@ func TestAPlanBindsItsTasks(t *testing.T) {
 - `+touch("unlisted")+`, when: made.result.metadata.resourceVersion is defined, ignore_errors: true}`)+
 				"  vars: {wanted: \"{{ probe.stdout == 'yes' }}\"}\n  handlers: ["+touch("handler")+"}]\n")
 			var mayRun []string
-			for _, step := range s.diffJSON(1).Objects("mayRun") {
+			for _, step := range s.diffJSON(1).MapsAt("mayRun") {
 				mayRun = append(mayRun, step.String("task"))
 			}
 			Equal(t, "tasks that may run", mayRun, []string{"conditional", "an include", "rescuer", "handler"})
@@ -142,7 +142,7 @@ func TestAFinalizerBetweenADeletionAndACreationIsWaitedFor(t *testing.T) {
 func TestPlannerAndApplierMayHaveDifferentRights(t *testing.T) {
 	s := newSite(t)
 	admin := s.KubeconfigFor(t, "", "", "")
-	limited := s.KubeconfigFor(t, "", s.LimitedUser(t, s.ns, `[{apiGroups: [""], resources: [configmaps], verbs: ["*"]}]`), "")
+	limited := s.KubeconfigFor(t, "", s.NewUserWithRules(t, s.ns, `[{apiGroups: [""], resources: [configmaps], verbs: ["*"]}]`), "")
 	for round, users := range [][2]string{{admin, limited}, {limited, admin}} {
 		s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}}")
 		s.write(configMap("ns", "kept", fmt.Sprint(round)) + deletion("ConfigMap", "old"))
@@ -150,7 +150,7 @@ func TestPlannerAndApplierMayHaveDifferentRights(t *testing.T) {
 		s.diffJSON(1)
 		s.ansible.Kubeconfig = users[1]
 		s.hawser(0, "apply --plan site.plan")
-		Equal(t, "what is left", s.Names(t, "ConfigMap", s.ns), []string{"kept"})
+		Equal(t, "what is left", s.ObjectNames(t, "ConfigMap", s.ns), []string{"kept"})
 	}
 }
 
@@ -186,7 +186,7 @@ func TestARescueCanPutThingsBack(t *testing.T) {
 			s.hawser(0, "apply --yes")
 			value := func(name, key string) string { return s.Get(t, "ConfigMap", s.ns, name).String("data", key) }
 			Equal(t, "values", []string{value("app", "image"), value("edited", "k"), value("deleted", "k")}, []string{"old", "a", "a"})
-			Lacks(t, s.Names(t, "ConfigMap", s.ns), "maintenance", "created")
+			Lacks(t, s.ObjectNames(t, "ConfigMap", s.ns), "maintenance", "created")
 		})
 	}
 }
@@ -221,5 +221,5 @@ func TestHostsThatMakeTheSameWritesAreNotRefused(t *testing.T) {
 	isReal = true
 	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
 	Lacks(t, s.run(hosts...), "were not made")
-	Equal(t, "what is left", s.Names(t, "ConfigMap", s.ns), []string{"edited", "made"})
+	Equal(t, "what is left", s.ObjectNames(t, "ConfigMap", s.ns), []string{"edited", "made"})
 }

@@ -81,7 +81,7 @@ func TestAfterASignalApplySaysWhatWasWritten(t *testing.T) {
 	s.write(release("values: {image: old}"))
 	s.run()
 	var command *started
-	signal, _ := FaultAt(0, writeTo("/deployments/app"), func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	signal, _ := FaultAtNthRequest(0, writeTo("/deployments/app"), func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		next.ServeHTTP(w, r)
 		Must(t, command.Process.Signal(syscall.SIGTERM))
 	})
@@ -101,11 +101,11 @@ func TestAWriteWhoseAnswerIsLostIsInDoubt(t *testing.T) {
 	down := false
 	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if writeTo("/secrets")(r) && !down {
-			Swallow(r, next)
+			ForwardAndDropResponse(r, next)
 			down = true
 		}
 		if down {
-			Reset(w)
+			ResetConnection(w)
 		} else {
 			next.ServeHTTP(w, r)
 		}
@@ -122,16 +122,18 @@ func TestWithAFullDiskNoWriteIsSentAndTheListOfWritesIsRight(t *testing.T) {
 	s := newSite(t)
 	disk := t.TempDir()
 	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk).CombinedOutput(); err != nil {
-		Skip(t, "needs to mount a small tmpfs: %s", output)
+		SkipOrFailInCI(t, "needs to mount a small tmpfs: %s", output)
 	}
 	t.Cleanup(func() { _ = exec.Command("umount", "--lazy", disk).Run() })
 	s.setenv("TMPDIR="+disk, "ANSIBLE_CALLBACKS_ENABLED=")
-	fill, _ := FaultAt(1, IsWrite, Meanwhile(func() { _ = os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 4<<20), 0o600) }))
+	fill, _ := FaultAtNthRequest(1, IsWrite, BeforeRequest(func() {
+		_ = os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 4<<20), 0o600)
+	}))
 	s.useProxy(fill)
 	large := strings.Repeat("x", 20_000) // The journal entry for this value needs a new disk block.
 	s.write(configMap("ns", "first", "a") + configMap("ns", "second", large) + "\n  ignore_errors: true" + configMap("ns", "third", large))
 	_, stderr := s.hawser(2, "apply --yes")
-	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{"first", "second"})
+	Equal(t, "written", s.ObjectNames(t, "ConfigMap", s.ns), []string{"first", "second"})
 	Equal(t, "made, in doubt and not made",
 		[][]string{writesUnder(made, stderr), writesUnder(inDoubt, stderr), writesUnder(notMade, stderr)},
 		[][]string{
@@ -144,14 +146,14 @@ func TestOnceHawserIsKilledItsPlaybookStartsNoMoreWrites(t *testing.T) {
 	left := t.TempDir()
 	s.setenv("TMPDIR=" + left)
 	var command *started
-	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() { command.kill(t) }))
+	kill, _ := FaultAtNthRequest(0, IsWrite, BeforeRequest(func() { command.kill(t) }))
 	s.useProxy(kill)
 	s.write("\n- k8s: {namespace: '{{ ns }}', " +
 		"definition: [{kind: ConfigMap, metadata: {name: first}}, {kind: ConfigMap, metadata: {name: second}}]}" +
 		"\n  ignore_errors: true" + kubectl("create configmap third") + configMap("ns", "fourth", "a"))
 	command = s.prepare("apply --yes")
 	command.wait()
-	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{"first"})
+	Equal(t, "written", s.ObjectNames(t, "ConfigMap", s.ns), []string{"first"})
 	folders, _ := filepath.Glob(filepath.Join(left, "hawser-run-*"))
 	Equal(t, "folders that are left", len(folders), 0)
 }

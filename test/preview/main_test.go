@@ -37,11 +37,11 @@ func newSite(t *testing.T) *site {
 func siteOn(t *testing.T, c Cluster) *site {
 	t.Helper()
 	s := &site{Cluster: c, T: t, dir: t.TempDir()}
-	s.NeedControllers(t)
-	s.ns = s.Namespace(t)
+	s.SkipWithoutControllers(t)
+	s.ns = s.NewNamespace(t)
 	s.fresh = s.ns + "-new"
 	variables := map[string]string{
-		"ns": s.ns, "fresh": s.fresh, "group": s.ns + ".example.com", "charts": filepath.Join(Root(), "test/preview/testdata"),
+		"ns": s.ns, "fresh": s.fresh, "group": s.ns + ".example.com", "charts": filepath.Join(RepositoryRoot(), "test/preview/testdata"),
 	}
 	s.ansible = Ansible{Tools: Newest, Kubeconfig: s.Kubeconfig, Dir: s.dir, Args: []string{"-e", JSON(variables)}, Env: []string{
 		"HELM_CONFIG_HOME=" + s.path("helm"), "HELM_CACHE_HOME=" + s.path("helm"),
@@ -69,7 +69,7 @@ func (s *site) write(tasks string) { WriteFile(s, s.dir, "site.yml", play("local
 // run runs ansible-playbook, which must succeed.
 func (s *site) run(args ...string) string {
 	s.Helper()
-	return s.ansible.Playbook(s, s.path("site.yml"), args...)
+	return s.ansible.RunPlaybook(s, s.path("site.yml"), args...)
 }
 
 func (s *site) setenv(variables ...string) { s.ansible.Env = append(s.ansible.Env, variables...) }
@@ -77,12 +77,12 @@ func (s *site) setenv(variables ...string) { s.ansible.Env = append(s.ansible.En
 // command prepares "hawser playbook VERB site.yml" with more words.
 func (s *site) command(words string, ansibleArgs ...string) *exec.Cmd {
 	args := slices.Insert(strings.Fields("playbook "+words), 2, "site.yml")
-	return s.ansible.Hawser(s, slices.Concat(args, []string{"--"}, s.ansible.Args, ansibleArgs)...)
+	return s.ansible.HawserCommand(s, slices.Concat(args, []string{"--"}, s.ansible.Args, ansibleArgs)...)
 }
 
 // useProxy sends the playbook's requests through a proxy, and makes Hawser stop retrying a fault after a second.
-func (s *site) useProxy(intercept Intercept) *Proxy {
-	proxy := s.Proxy(s, intercept)
+func (s *site) useProxy(intercept ProxyHandler) *Proxy {
+	proxy := s.StartProxy(s, intercept)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
 	s.setenv("HAWSER_RETRY_WINDOW=1")
 	return proxy
@@ -219,5 +219,5 @@ func statefulSet(replicas any) string {
 
 func (s *site) awaitClaims(count int) {
 	s.Helper()
-	Eventually(s, "the claims", func() bool { return len(s.Names(s, object.PersistentVolumeClaim, s.ns)) == count })
+	Eventually(s, "the claims", func() bool { return len(s.ObjectNames(s, object.PersistentVolumeClaim, s.ns)) == count })
 }

@@ -151,7 +151,7 @@ func TestTheWritesOfATaskWithCheckModeTrueAreNotRemembered(t *testing.T) {
 	s.write(configMap("ns", "asked", "a") +
 		"\n  check_mode: true" + configMap("ns", "asked", "a") + configMap("ns", "real", "a") + "\n  check_mode: false")
 	stdout, _ := s.hawser(1, "diff")
-	Equal(t, "written by the preview", s.Names(t, "ConfigMap", s.ns), []string{})
+	Equal(t, "written by the preview", s.ObjectNames(t, "ConfigMap", s.ns), []string{})
 	Equal(t, "creations of the object that was first asked about", strings.Count(stdout, "create ConfigMap "+s.ns+"/asked"), 1)
 	Contains(t, stdout, "create ConfigMap "+s.ns+"/real")
 }
@@ -159,7 +159,7 @@ func TestTheWritesOfATaskWithCheckModeTrueAreNotRemembered(t *testing.T) {
 func TestAnObjectThatTheServerWouldRefuseFailsThePreview(t *testing.T) {
 	s := newSite(t)
 	results, printed := Ansible{Tools: Newest, Kubeconfig: s.Kubeconfig,
-		Args: append(s.ansible.Args, "--check")}.Tasks(t, freshNamespace+crd("")+deployment("fresh", "web", "1")+`
+		Args: append(s.ansible.Args, "--check")}.RunTasks(t, freshNamespace+crd("")+deployment("fresh", "web", "1")+`
 - k8s: {kind: Service, namespace: '{{ fresh }}', name: web, definition: {spec: {ports: [{port: 99999}]}}}
 - k8s: {api_version: '{{ group }}/v1', kind: Widget, namespace: '{{ fresh }}', name: w, definition: {spec: {size: 10}}}
 - k8s: {api_version: apps/v1, kind: Deployment, namespace: '{{ fresh }}', name: web, definition: {spec: {replicas: -1}}}
@@ -174,28 +174,28 @@ func TestAnObjectThatTheServerWouldRefuseFailsThePreview(t *testing.T) {
 
 func TestHostsForksPlaysAndClusters(t *testing.T) {
 	s := newSite(t)
-	other := OwnCluster(t)
+	other := DedicatedCluster(t)
 	other.Apply(t, "", "{kind: Namespace, metadata: {name: %s}}", s.ns)
 	elsewhere := "\n  environment: {K8S_AUTH_KUBECONFIG: " + other.Kubeconfig + "}"
-	alias := "\n  environment: {K8S_AUTH_KUBECONFIG: " + s.Proxy(t, nil).Kubeconfig + "}"
+	alias := "\n  environment: {K8S_AUTH_KUBECONFIG: " + s.StartProxy(t, nil).Kubeconfig + "}"
 	s.ansible.Args = append(s.ansible.Args, "-i", "a,b,c,d,", "-c", "local", "-f", "4")
 	WriteFile(t, s.dir, "site.yml", play("all", configMap("ns", "shared", "a")+configMap("ns", "own", "a")+elsewhere)+
 		play("a", configMap("ns", "shared", "a")+alias+configMap("ns", "shared", "a")+elsewhere))
 	s.planAndApply("create ConfigMap shared", "create ConfigMap own", "create ConfigMap shared")
-	Equal(t, "in the other cluster", other.Names(t, "ConfigMap", s.ns), []string{"own", "shared"})
+	Equal(t, "in the other cluster", other.ObjectNames(t, "ConfigMap", s.ns), []string{"own", "shared"})
 }
 
 func TestAFirstInstallFromARepositoryThatIsNotAddedYet(t *testing.T) {
 	s := newSite(t)
 	served := t.TempDir()
 	for _, args := range [][]string{{"package", "testdata/app", "-d", served}, {"repo", "index", served}} {
-		helm := exec.Command(Tool(t, Incumbent, "helm"), args...)
+		helm := exec.Command(PinnedToolPath(t, Incumbent, "helm"), args...)
 		helm.Env = []string{"HOME=" + t.TempDir()}
 		Must(t, helm.Run())
 	}
 	server := httptest.NewServer(http.FileServer(http.Dir(served)))
 	defer server.Close()
-	proxy := s.Proxy(t, nil)
+	proxy := s.StartProxy(t, nil)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
 	s.write(freshNamespace + `
 - helm_repository: {name: fresh, repo_url: ` + server.URL + `}
@@ -213,7 +213,7 @@ func TestAFirstInstallFromARepositoryThatIsNotAddedYet(t *testing.T) {
   delay: 1`)
 	stdout, _ := s.hawser(1, "diff")
 	Contains(t, stdout, "until it is up", "Secret "+s.fresh+"/app: data.password")
-	for _, request := range proxy.Take() {
+	for _, request := range proxy.TakeRequests() {
 		if !strings.HasPrefix(request, "GET ") {
 			Contains(t, request, "dryRun=All")
 		}
@@ -234,7 +234,7 @@ func TestADependencyInARepositoryThatIsNotAddedYet(t *testing.T) {
 	WriteFile(t, top, "Chart.yaml",
 		"{apiVersion: v2, name: top, version: 1.0.0, dependencies: [{name: part, version: 1.0.0, repository: '@fresh'}]}")
 	for _, args := range [][]string{{"package", source, "-d", served}, {"repo", "index", served}} {
-		helm := exec.Command(Tool(t, Incumbent, "helm"), args...)
+		helm := exec.Command(PinnedToolPath(t, Incumbent, "helm"), args...)
 		helm.Env = []string{"HOME=" + t.TempDir()}
 		Must(t, helm.Run())
 	}

@@ -36,7 +36,7 @@ func TestAPlanIsBinding(t *testing.T) {
 		t.Helper()
 		_, stderr := s.hawser(2, "apply --plan site.plan", args...)
 		Contains(t, stderr, append(phrases, "nothing was written")...)
-		Equal(t, "after a refusal", s.Names(t, "ConfigMap", s.ns), []string{"old"})
+		Equal(t, "after a refusal", s.ObjectNames(t, "ConfigMap", s.ns), []string{"old"})
 	}
 	refused([]string{"create ConfigMap " + s.ns + "/app", "data.colour"}, "-e", "colour=green")
 
@@ -47,7 +47,7 @@ func TestAPlanIsBinding(t *testing.T) {
 	s.write(tasks)
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}, data: {k: a, other: theirs}}")
 	s.hawser(0, "apply --plan site.plan")
-	Equal(t, "applied", s.Names(t, "ConfigMap", s.ns), []string{"app", "new", "old"})
+	Equal(t, "applied", s.ObjectNames(t, "ConfigMap", s.ns), []string{"app", "new", "old"})
 	stdout, _ = s.hawser(0, "diff")
 	Equal(t, "the second preview", strings.HasPrefix(stdout, "No changes.\n") && strings.HasSuffix(stdout, "\nNo changes.\n"), true)
 }
@@ -83,7 +83,7 @@ func TestTheGuardStopsAWriteWhenTheClusterMovesInMidRun(t *testing.T) {
 			stdout, _ := s.hawser(2, "apply --yes")
 			Contains(t, stdout, c.refusal, "make a new plan")
 			Equal(t, "what is left", s.Get(t, "ConfigMap", s.ns, c.object).String("data", c.field), c.left)
-			Equal(t, "the release's records", s.Names(t, "Secret", s.ns), []string{"sh.helm.release.v1.app.v1"})
+			Equal(t, "the release's records", s.ObjectNames(t, "Secret", s.ns), []string{"sh.helm.release.v1.app.v1"})
 		})
 	}
 }
@@ -119,7 +119,7 @@ func TestTheTextAroundAGeneratedValueIsBound(t *testing.T) {
 	_, stderr = s.hawser(2, "apply --plan site.plan", "-e", "page=b")
 	Contains(t, stderr, "another data[app.ini] than", "nothing was written")
 	s.hawser(0, "apply --plan site.plan")
-	Equal(t, "applied", s.Names(t, "Secret", s.ns), []string{"mixed", "sh.helm.release.v1.mixed.v1", "url"})
+	Equal(t, "applied", s.ObjectNames(t, "Secret", s.ns), []string{"mixed", "sh.helm.release.v1.mixed.v1", "url"})
 }
 
 func TestWhatAChartMakesOfAGeneratedValueThatItLooksUp(t *testing.T) {
@@ -131,7 +131,7 @@ func TestWhatAChartMakesOfAGeneratedValueThatItLooksUp(t *testing.T) {
 	_, stderr := s.hawser(2, "apply --plan site.plan", "-e", "colour=blue")
 	Contains(t, stderr, "another data.colour than", "nothing was written")
 	s.hawser(0, "apply --plan site.plan")
-	Equal(t, "applied", s.Names(t, "ConfigMap", s.ns), []string{"db", "reader"})
+	Equal(t, "applied", s.ObjectNames(t, "ConfigMap", s.ns), []string{"db", "reader"})
 }
 
 func TestNamesThatDifferOnEveryRun(t *testing.T) {
@@ -145,7 +145,7 @@ func TestNamesThatDifferOnEveryRun(t *testing.T) {
 - k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: '{{ made.result.metadata.name }}', state: absent}`)
 	_, stderr := s.hawser(0, "apply --yes")
 	Lacks(t, stderr, "were not made")
-	Equal(t, "what is left", s.Names(t, "ConfigMap", s.ns), []string{s.Get(t, "ConfigMap", s.ns, "user").String("data", "k"), "user"})
+	Equal(t, "what is left", s.ObjectNames(t, "ConfigMap", s.ns), []string{s.Get(t, "ConfigMap", s.ns, "user").String("data", "k"), "user"})
 }
 
 func TestARefusalCannotBeRescued(t *testing.T) {
@@ -162,7 +162,7 @@ func TestARefusalCannotBeRescued(t *testing.T) {
 	stdout, stderr := s.hawser(2, "apply --yes")
 	Contains(t, stdout, "nothing more is deleted")
 	Contains(t, stderr, "the guard refused a write of")
-	Equal(t, "what is left", s.Names(t, "ConfigMap", s.ns), []string{"old", "tidy"})
+	Equal(t, "what is left", s.ObjectNames(t, "ConfigMap", s.ns), []string{"old", "tidy"})
 }
 
 func TestADeletionTakesOnlyWhatItWasPlannedWith(t *testing.T) {
@@ -241,7 +241,7 @@ func TestAPreviewThatDoesNotReachItsEnd(t *testing.T) {
 	_, err := os.Stat(s.path("site.plan"))
 	Equal(t, "no plan is saved", os.IsNotExist(err), true)
 	s.hawser(2, "apply --yes")
-	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{})
+	Equal(t, "written", s.ObjectNames(t, "ConfigMap", s.ns), []string{})
 
 	WriteFile(t, s.dir, "site.yml", "- hosts: [")
 	_, stderr = s.hawser(2, "diff")
@@ -255,7 +255,7 @@ func TestAFileThatIsNotThePlanOfAPlaybook(t *testing.T) {
 	s.write(configMap("ns", "a", "a"))
 	s.hawser(1, "diff --out site.plan")
 	good := s.read("site.plan")
-	manifests, err := os.ReadFile(filepath.Join(Root(), "test/promises/testdata/0.1.0/planned.plan"))
+	manifests, err := os.ReadFile(filepath.Join(RepositoryRoot(), "test/promises/testdata/0.1.0/planned.plan"))
 	Must(t, err)
 	for content, phrase := range map[string]string{
 		good[:len(good)/2]: "damaged",
@@ -268,7 +268,7 @@ func TestAFileThatIsNotThePlanOfAPlaybook(t *testing.T) {
 		_, stderr := s.hawser(2, "apply --plan bad.plan")
 		Contains(t, stderr, "bad.plan", phrase)
 	}
-	printed, _ := s.ansible.Hawser(t, "apply", "--plan", "site.plan").CombinedOutput()
+	printed, _ := s.ansible.HawserCommand(t, "apply", "--plan", "site.plan").CombinedOutput()
 	Contains(t, string(printed), "carry it out with 'hawser playbook apply --plan'")
 }
 
@@ -276,11 +276,11 @@ func TestATaskThatWouldReachTheRealCollectionIsRefused(t *testing.T) {
 	s := newSite(t)
 	s.ansible.Tools = Incumbent
 	s.setenv("ANSIBLE_COLLECTIONS_PATH=" + s.path("only-hawser"))
-	Must(t, s.ansible.Hawser(t, "collection", "install", "--path", s.path("only-hawser")).Run())
+	Must(t, s.ansible.HawserCommand(t, "collection", "install", "--path", s.path("only-hawser")).Run())
 	s.write(configMap("ns", "a", "a"))
 	_, stderr := s.hawser(2, "apply --yes")
 	Contains(t, stderr, "hawser collection status")
-	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{})
+	Equal(t, "written", s.ObjectNames(t, "ConfigMap", s.ns), []string{})
 }
 
 func TestByEnvironmentVariables(t *testing.T) {
@@ -323,7 +323,7 @@ func TestTheUsersConfigurationAndPromptsStillApply(t *testing.T) {
 	Must(t,
 		s.ansible.Command(t, "ansible-vault", "encrypt", secrets, "--vault-password-file", WriteFile(t, s.dir, "password", "sesame")).Run())
 	s.write(configMap("ns", "a", "{{ value }}"))
-	command := s.ansible.Hawser(t, append([]string{"playbook", "diff", "site.yml", "--", "--ask-vault-pass", "-e", "@secrets.yml"},
+	command := s.ansible.HawserCommand(t, append([]string{"playbook", "diff", "site.yml", "--", "--ask-vault-pass", "-e", "@secrets.yml"},
 		s.ansible.Args...)...)
 	command.Stdin, command.SysProcAttr = strings.NewReader("sesame\n"), &syscall.SysProcAttr{Setsid: true}
 	stdout, _ := command.Output()
@@ -335,7 +335,7 @@ func TestAKilledPreviewLeavesNoSecretReadable(t *testing.T) {
 	s := newSite(t)
 	left := t.TempDir()
 	s.setenv("TMPDIR="+left, "HOME="+left)
-	command := s.ansible.Hawser(t, append([]string{"playbook", "diff", "site.yml", "--"}, s.ansible.Args...)...)
+	command := s.ansible.HawserCommand(t, append([]string{"playbook", "diff", "site.yml", "--"}, s.ansible.Args...)...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	s.write(withSecrets + "\n- shell: kill -9 -$(cat " + s.path("group") + ")\n  check_mode: false")
 	Must(t, command.Start())

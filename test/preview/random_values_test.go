@@ -23,7 +23,7 @@ const previewedAgain = "It is made once more"
 // unknownFields returns the fields that a JSON report lists as known only when applied, by each object's kind and name.
 func unknownFields(shown object.Object) map[string]string {
 	found := map[string]string{}
-	for _, u := range shown.Objects("unknown") {
+	for _, u := range shown.MapsAt("unknown") {
 		found[u.String("kind")+" "+u.String("name")] = strings.Trim(fmt.Sprint(u["fields"]), "[]")
 	}
 	return found

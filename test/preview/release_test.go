@@ -76,6 +76,7 @@ func TestCtrlCRollsAnAtomicUpgradeBack(t *testing.T) {
 	Equal(t, "the exit code", command.wait(), 2)
 	Contains(t, command.stderr.String(), "Waiting for a release to be rolled back")
 	Equal(t, "the rollback", s.Get(t, "Secret", s.ns, "sh.helm.release.v1.app.v3").Label("status"), "deployed")
-	Equal(t, "what is left", []any{s.Get(t, "Service", s.ns, "web").Int("spec", "ports", "0", "port"), s.Names(t, "Deployment", s.ns)},
+	Equal(t, "what is left",
+		[]any{s.Get(t, "Service", s.ns, "web").Int("spec", "ports", "0", "port"), s.ObjectNames(t, "Deployment", s.ns)},
 		[]any{80, []string{}})
 }

@@ -88,12 +88,12 @@ func TestRandomSchemasAreJudgedAsTheServerJudgesThem(t *testing.T) {
 			Eventually(t, "the kind", func() bool { _, err := s.Client.Resolve(t.Context(), group+"/v1", "Box"); return err == nil })
 			writes := randomWrites(s, d, schemas)
 
-			preview := s.Client.Open(store.Options{Mode: store.Preview, Quiet: true})
+			preview := s.Client.NewStore(store.Options{Mode: store.Preview, Quiet: true})
 			strict := boxes(t, group, fields{"type": "object", "properties": schemas})
 			for _, each := range []*store.Store{preview, s.Client} {
 				live := s.Get(t, "CustomResourceDefinition", "", strict.Name())
 				_, err := each.Write(t.Context(), mutation.NewPatch(
-					object.MustBuiltin(live.Kind()), live, "application/merge-patch+json", strict, mutation.Options{}))
+					object.MustBuiltinResource(live.Kind()), live, "application/merge-patch+json", strict, mutation.Options{}))
 				Must(t, err)
 			}
 			refused := 0

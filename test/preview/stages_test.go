@@ -153,8 +153,8 @@ func TestNoKindOfTaskWritesBeyondThePlanOfAStage(t *testing.T) {
 			s.writeStaged(awaitToken+"\n- assert: {that: 'got.resources[0].data.token is defined'}"+task, "")
 			s.diffStaged()
 			s.hawser(3, "apply --staged --plan site.plan")
-			Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
-			Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"robot"})
+			Equal(s, "the ConfigMaps", s.ObjectNames(s, "ConfigMap", s.ns), []string{"announced"})
+			Equal(s, "the Secrets", s.ObjectNames(s, "Secret", s.ns), []string{"robot"})
 		})
 	}
 }
@@ -165,7 +165,7 @@ func TestAStageEndsInTheRightTurnOfALoop(t *testing.T) {
 	s.writeStaged(awaitToken+"\n- {include_tasks: turn.yml, loop: [1, 2, 3]}", "")
 	s.diffStaged()
 	s.hawser(3, "apply --staged --plan site.plan")
-	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced", "turn-1"})
+	Equal(s, "the ConfigMaps", s.ObjectNames(s, "ConfigMap", s.ns), []string{"announced", "turn-1"})
 }
 
 func TestAHandlerThatNeedsALaterStageIsAnError(t *testing.T) {
@@ -188,7 +188,7 @@ func TestWithYesAStageGoesOnButNotIntoADeletion(t *testing.T) {
 	_, printed := s.hawser(3, "apply --staged --yes")
 	Contains(s, printed, "create Secret "+s.ns+"/copy", "delete ConfigMap "+s.ns+"/precious", "it may delete what no preview has shown")
 	Lacks(s, printed, s.Get(s, "Secret", s.ns, "copy").String("data", "token"))
-	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced", "from-file", "precious"})
+	Equal(s, "the ConfigMaps", s.ObjectNames(s, "ConfigMap", s.ns), []string{"announced", "from-file", "precious"})
 	Equal(s, "the chart's Secret", s.has("Secret", "app-login"), true)
 }
 
@@ -226,7 +226,7 @@ func TestOnATerminalEachLaterTaskIsShownAndAsked(t *testing.T) {
 		s.asked("create Secret", "robot", "y"), s.asked("create Secret", "copy", "y"), s.asked("create ConfigMap", "declined", "n"))
 	Contains(s, rest, "you have declined it")
 	Equal(s, "the exit code", code, 3)
-	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
+	Equal(s, "the ConfigMaps", s.ObjectNames(s, "ConfigMap", s.ns), []string{"announced"})
 	Equal(s, "the approved copy", s.has("Secret", "copy"), true)
 }
 
@@ -246,7 +246,7 @@ func TestADeclinedHandlerIsNotRun(t *testing.T) {
 		s.asked("create Secret", "robot", "y"), s.asked("create Secret", "copy", "y"), s.asked("delete Secret", "copy", "n"))
 	Contains(s, rest, `the handler "drop" was not run`)
 	Equal(s, "the exit code", code, 2)
-	Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"copy", "robot"})
+	Equal(s, "the Secrets", s.ObjectNames(s, "Secret", s.ns), []string{"copy", "robot"})
 }
 
 func TestWithYesAStageEndsBeforeATaskWhoseHandlerDeletes(t *testing.T) {
@@ -254,7 +254,7 @@ func TestWithYesAStageEndsBeforeATaskWhoseHandlerDeletes(t *testing.T) {
 	s.withDeletingHandler()
 	_, printed := s.hawser(3, "apply --staged --yes")
 	Contains(s, printed, `it would notify the handler "drop"`)
-	Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"robot"})
+	Equal(s, "the Secrets", s.ObjectNames(s, "Secret", s.ns), []string{"robot"})
 }
 
 func TestAStageAfterWhichTheNextPlanWouldBeTheSameIsAnError(t *testing.T) {
@@ -309,7 +309,7 @@ func TestTheHandlersOfTheApprovedPartRunWhateverFollows(t *testing.T) {
 			WriteFile(s, s.dir, "site.yml", strings.Replace(s.read("site.yml"), "  handlers:\n", unplanned, 1))
 			s.diffStaged()
 			s.hawser(c.code, "apply --staged --plan site.plan")
-			Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
+			Equal(s, "the ConfigMaps", s.ObjectNames(s, "ConfigMap", s.ns), []string{"announced"})
 		})
 	}
 }
@@ -329,7 +329,8 @@ func TestHostsThatRunFreeEndAStageTogether(t *testing.T) {
 - {command: env sleep 2, check_mode: false, changed_when: false, when: inventory_hostname == slow}`+
 		configMap("ns", "{{ inventory_hostname }}", "a")+`
 - {k8s_info: {kind: Secret, namespace: '{{ ns }}', name: none}, register: got}`+copyToken)+"  strategy: free\n  connection: local\n")
-	shown, _ := s.hawser(1, "diff --staged", "-i", "a,b", "-e", "slow=b", "-e", "ansible_python_interpreter="+Tool(s, Newest, "python"))
+	shown, _ := s.hawser(1, "diff --staged", "-i", "a,b", "-e", "slow=b", "-e",
+		"ansible_python_interpreter="+PinnedToolPath(s, Newest, "python"))
 	Contains(s, shown, "2 to create")
 }
 
@@ -342,7 +343,7 @@ func TestWithYesAStageEndsBeforeAScriptThatNamesAWrite(t *testing.T) {
 			WriteFile(s, s.dir, "delete.sh", "#!/bin/sh\nkubectl delete -n $1 secret robot\n")
 			s.writeStaged(awaitToken+copyToken+"\n- "+task, "")
 			s.hawser(3, "apply --staged --yes")
-			Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"copy", "robot"})
+			Equal(s, "the Secrets", s.ObjectNames(s, "Secret", s.ns), []string{"copy", "robot"})
 		})
 	}
 }
@@ -358,5 +359,5 @@ func TestStagesUnderTheCallbackAlone(t *testing.T) {
 	s.setenv("HAWSER_PLAN_OUT=", "HAWSER_PLAN="+s.path("site.plan"))
 	_, err := s.ansible.TryPlaybook(s, s.path("site.yml"))
 	Contains(s, err.Error(), "exit status 3")
-	Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"robot"})
+	Equal(s, "the Secrets", s.ObjectNames(s, "Secret", s.ns), []string{"robot"})
 }

@@ -86,10 +86,10 @@ func TestAPreviewWritesNothingDespiteCheckModeFalse(t *testing.T) {
 	proxy := s.useProxy(nil)
 	stdout, _ := s.hawser(1, "diff")
 	Contains(t, stdout, "Destroyed", "k8s_exec on localhost: it may write")
-	for _, request := range proxy.Take() {
+	for _, request := range proxy.TakeRequests() {
 		Equal(t, request+" only asks", strings.HasPrefix(request, "GET") || strings.Contains(request, "dryRun"), true)
 	}
-	Equal(t, "what is left", s.Names(t, "ConfigMap", s.ns), []string{"old"})
+	Equal(t, "what is left", s.ObjectNames(t, "ConfigMap", s.ns), []string{"old"})
 }
 
 func TestAVaultedWordDoesNotChangeTheVerdict(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAVaultedWordDoesNotChangeTheVerdict(t *testing.T) {
 }
 
 // withImages adds OpenShift's image API to a cluster's discovery, as a server without aggregated discovery lists it.
-func withImages(t *testing.T, handle Intercept) Intercept {
+func withImages(t *testing.T, handle ProxyHandler) ProxyHandler {
 	const version = `{"groupVersion":"image.openshift.io/v1","version":"v1"}`
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		switch {
@@ -148,18 +148,20 @@ func TestNoPreviewSendsAWriteToAnAggregatedAPI(t *testing.T) {
 
 func TestA429InDiscoveryDoesNotMakeAKindLookUnserved(t *testing.T) {
 	s := newSite(t)
-	once, struck := FaultAt(0, func(*http.Request) bool { return true }, Faults["429"])
+	once, struck := FaultAtNthRequest(0, func(*http.Request) bool { return true }, TransientFaults["429"])
 	const read = "{kind: ImageStreamTag, namespace: any, name: old}"
-	found := Engine{Kubeconfig: s.Proxy(t, withImages(t, once)).Kubeconfig}.Run(t, "k8s_info", read)
+	found := ModuleRunner{Kubeconfig: s.StartProxy(t, withImages(t, once)).Kubeconfig}.Run(t, "k8s_info", read)
 	Equal(t, "after one 429", []any{struck(), found["api_found"], len(found.List("resources"))}, []any{true, true, 1})
 
-	always := Engine{Kubeconfig: s.Proxy(t, withImages(t, Faults["429"])).Kubeconfig, Env: []string{"HAWSER_RETRY_WINDOW=1"}}
-	Contains(t, always.Fail(t, "k8s_info", read)["msg"], "cannot discover")
+	always := ModuleRunner{
+		Kubeconfig: s.StartProxy(t, withImages(t, TransientFaults["429"])).Kubeconfig, Env: []string{"HAWSER_RETRY_WINDOW=1"},
+	}
+	Contains(t, always.RunExpectingFailure(t, "k8s_info", read)["msg"], "cannot discover")
 }
 
 func TestAFailedReadIsNoEvidence(t *testing.T) {
 	s := newSite(t)
-	s.ansible.Kubeconfig = s.KubeconfigFor(t, "", s.LimitedUser(t, s.ns, "[]"), "")
+	s.ansible.Kubeconfig = s.KubeconfigFor(t, "", s.NewUserWithRules(t, s.ns, "[]"), "")
 	s.write(`
 - {name: a read, k8s_info: {kind: ConfigMap, namespace: '{{ ns }}', name: a}, register: found, failed_when: false}` +
 		deletion("ConfigMap", "a") + "\n  when: found.resources | default([]) | length > 0" + deletion("ConfigMap", "b") + `

@@ -44,7 +44,7 @@ func (b build) hawser(code int, args ...string) string {
 	b.t.Helper()
 	var stderr strings.Builder
 	command := exec.Command(b.binary, args...)
-	command.Env = append(sandbox.IsolatedEnviron(), "HOME="+Scratch(b.t)+"/no-home", "KUBECONFIG="+b.ansible.Kubeconfig)
+	command.Env = append(sandbox.IsolatedEnviron(), "HOME="+SharedTempDir(b.t)+"/no-home", "KUBECONFIG="+b.ansible.Kubeconfig)
 	command.Stderr = &stderr
 	output, err := command.Output()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || command.ProcessState.ExitCode() != code {

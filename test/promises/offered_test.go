@@ -20,7 +20,7 @@ func TestAllThatWasOfferedStillIs(t *testing.T) {
 	recordInto := func(t *testing.T, folder string) {
 		WriteFile(t, folder, file, strings.Join(offered(install(t, *record, c.Kubeconfig), c), "\n")+"\n")
 	}
-	now := offered(install(t, Hawser(t), c.Kubeconfig), c)
+	now := offered(install(t, HawserBinary(t), c.Kubeconfig), c)
 	forEachRelease(t, file, recordInto, func(t *testing.T, folder string) {
 		then := strings.Split(strings.TrimSpace(read(t, folder, file)), "\n")
 		for _, line := range then {
@@ -137,13 +137,13 @@ func commands(b build, words ...string) []string {
 
 // jsonKeys returns the keys, with their types, of each JSON report of a change.
 func jsonKeys(b build, c Cluster) (lines []string) {
-	dir, namespace := b.t.TempDir(), c.Namespace(b.t)
+	dir, namespace := b.t.TempDir(), c.NewNamespace(b.t)
 	manifest := WriteFile(b.t, dir, "a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
 	reporting := b.ansible
 	path := filepath.Join(dir, "report.json")
 	reporting.Env = append(slices.Clone(reporting.Env), "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH="+path)
 	reporting.Args = []string{"--check"}
-	reporting.Tasks(b.t, "- k8s: {src: %s, namespace: %s}\n- file: {path: new, state: touch}", manifest, namespace)
+	reporting.RunTasks(b.t, "- k8s: {src: %s, namespace: %s}\n- file: {path: new, state: touch}", manifest, namespace)
 	for name, report := range map[string]string{
 		"diff":      b.hawser(1, "diff", "-n", namespace, "-f", manifest, "-o", "json"),
 		"helm-diff": b.hawser(1, "helm", "diff", "-n", namespace, "a", testdata(b.t, "chart"), "-o", "json"),

@@ -46,11 +46,11 @@ func manifests(t *testing.T, documents ...string) string {
 
 // recordStored runs the release that is being recorded, and saves the objects that it creates and a plan for them.
 func recordStored(t *testing.T, folder string) {
-	c := OwnCluster(t)
+	c := DedicatedCluster(t)
 	c.Kubectl(t, "create", "namespace", namespace)
 	release := install(t, *record, c.KubeconfigFor(t, "", "", namespace))
 	first := fmt.Sprintf("- helm: {name: upgraded, namespace: stored, chart_ref: %s, values: {greeting: first}}\n", testdata(t, "chart"))
-	results, _ := release.ansible.Tasks(t, first+storingTasks(t))
+	results, _ := release.ansible.RunTasks(t, first+storingTasks(t))
 	for i, result := range results {
 		Equal(t, fmt.Sprint("task ", i, " changed and failed"), []any{result["changed"], result["failed"]}, []bool{true, false})
 	}
@@ -78,7 +78,7 @@ func restore(t *testing.T, c Cluster, folder string) (kubeconfig string) {
 	Must(t, err)
 	c.Kubectl(t, "create", "namespace", namespace)
 	uids := map[string]string{recording.String("systemUID"): c.Get(t, "Namespace", "", "kube-system").UID()}
-	for _, o := range recording.Objects("list", "items") {
+	for _, o := range recording.MapsAt("list", "items") {
 		recorded := o.UID()
 		o.Delete("metadata", "uid")
 		o.Delete("metadata", "resourceVersion")
@@ -89,7 +89,7 @@ func restore(t *testing.T, c Cluster, folder string) (kubeconfig string) {
 		c.Kubectl(t, "patch", o.Kind(), o.Name(), "-n", namespace, "--type=merge", "-p", managers)
 		uids[recorded] = c.Get(t, o.Kind(), namespace, o.Name()).UID()
 	}
-	proxy := c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	proxy := c.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		sent, _ := io.ReadAll(r.Body)
 		for recorded, actual := range uids {
 			sent = bytes.ReplaceAll(sent, []byte(recorded), []byte(actual))
@@ -126,7 +126,7 @@ const plannedTasks = `- hosts: localhost
 
 // playbook runs "hawser playbook VERB" on plannedTasks, and returns its exit code.
 func (b build) playbook(verb string, args ...string) int {
-	command := b.ansible.Hawser(b.t,
+	command := b.ansible.HawserCommand(b.t,
 		append([]string{"playbook", verb, WriteFile(b.t, b.t.TempDir(), "site.yml", plannedTasks)}, args...)...)
 	command.Path = b.binary
 	output, _ := command.CombinedOutput()
@@ -139,26 +139,26 @@ func TestAPlaybooksPlanIsStillCarriedOut(t *testing.T) {
 	t.Parallel()
 	const file = "playbook.plan"
 	recordPlan := func(t *testing.T, folder string) {
-		code := install(t, *record, restore(t, OwnCluster(t), folder)).playbook("diff", "--out", filepath.Join(folder, file))
+		code := install(t, *record, restore(t, DedicatedCluster(t), folder)).playbook("diff", "--out", filepath.Join(folder, file))
 		Equal(t, "the exit code", code, 1)
 	}
 	forEachRelease(t, file, recordPlan, func(t *testing.T, folder string) {
 		if filepath.Base(folder) == "0.1.0" { // It had no plans of playbooks.
 			return
 		}
-		c := OwnCluster(t)
-		now := install(t, Hawser(t), restore(t, c, folder))
+		c := DedicatedCluster(t)
+		now := install(t, HawserBinary(t), restore(t, c, folder))
 		Equal(t, "the exit code", now.playbook("apply", "--plan", filepath.Join(folder, file)), 0)
 		Equal(t, "the update", c.Get(t, "ConfigMap", namespace, "updated").String("data", "key"), "b")
-		Contains(t, c.Names(t, "ConfigMap", namespace), `"made-`)
-		Lacks(t, c.Names(t, "ConfigMap", namespace), `"pruned"`, `"plain"`)
+		Contains(t, c.ObjectNames(t, "ConfigMap", namespace), `"made-`)
+		Lacks(t, c.ObjectNames(t, "ConfigMap", namespace), `"pruned"`, `"plain"`)
 	})
 }
 
 func TestAllThatWasStoredStillOpens(t *testing.T) {
 	t.Parallel()
 	forEachRelease(t, objectsFile, recordStored, func(t *testing.T, folder string) {
-		c := OwnCluster(t)
+		c := DedicatedCluster(t)
 		kubeconfig := restore(t, c, folder)
 		data := func(t *testing.T, name string) object.Object {
 			return c.Get(t, "ConfigMap", namespace, name).Map("data")
@@ -166,7 +166,7 @@ func TestAllThatWasStoredStillOpens(t *testing.T) {
 		password := c.Get(t, "Secret", namespace, "plain").Get("data")
 
 		t.Run("the same tasks change nothing", func(t *testing.T) {
-			results, output := install(t, Hawser(t), kubeconfig).ansible.Tasks(t, storingTasks(t))
+			results, output := install(t, HawserBinary(t), kubeconfig).ansible.RunTasks(t, storingTasks(t))
 			for i, result := range results {
 				Equal(t, fmt.Sprint("task ", i, " changed and failed"), []any{result["changed"], result["failed"]}, []bool{false, false})
 			}
@@ -174,11 +174,11 @@ func TestAllThatWasStoredStillOpens(t *testing.T) {
 			Equal(t, "a generated password", c.Get(t, "Secret", namespace, "plain").Get("data"), password)
 		})
 		t.Run("a plan is carried out", func(t *testing.T) {
-			install(t, Hawser(t), kubeconfig).hawser(0, "apply", "--plan", filepath.Join(folder, planFile))
+			install(t, HawserBinary(t), kubeconfig).hawser(0, "apply", "--plan", filepath.Join(folder, planFile))
 			Equal(t, "values", []any{data(t, "created")["key"], data(t, "updated")["key"], data(t, "pruned")["key"]}, []any{"b", "b", nil})
 		})
 		t.Run("a shape and a set say what to remove", func(t *testing.T) {
-			install(t, Hawser(t), kubeconfig).ansible.Tasks(t, `
+			install(t, HawserBinary(t), kubeconfig).ansible.RunTasks(t, `
 - k8s: {apply: true, namespace: stored, kind: ConfigMap, name: large, definition: {data: {kept: a}}}
 - name: Deploy the shop
   k8s: {apply: true, namespace: stored, prune: true, set_name: shop, definition: [%s]}`, configMap("shop-kept", "a"))
@@ -186,7 +186,7 @@ func TestAllThatWasStoredStillOpens(t *testing.T) {
 			Equal(t, "members", []any{data(t, "shop-kept")["key"], data(t, "shop-pruned")["key"]}, []any{"a", nil})
 		})
 		t.Run("releases are read, upgraded and removed", func(t *testing.T) {
-			helm := Engine{Binary: "hawser-helm", Kubeconfig: kubeconfig}
+			helm := ModuleRunner{Binary: "hawser-helm", Kubeconfig: kubeconfig}
 			status := helm.Run(t, "helm_info", "{name: upgraded, namespace: stored}")["status"]
 			Contains(t, status, `"revision":"2"`, `"greeting":"second"`, `"status":"deployed"`)
 			for _, name := range []string{"plain", "server-side", "upgraded"} {
@@ -195,7 +195,7 @@ func TestAllThatWasStoredStillOpens(t *testing.T) {
 				helm.Run(t, "helm", "{name: %s, namespace: stored, state: absent}", name)
 				Equal(t, name, data(t, name), nil)
 			}
-			Equal(t, "Secrets and records", c.Names(t, "Secret", namespace), []string{})
+			Equal(t, "Secrets and records", c.ObjectNames(t, "Secret", namespace), []string{})
 		})
 	})
 }

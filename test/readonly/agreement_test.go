@@ -61,8 +61,8 @@ func objects(t *testing.T, namespace string, edited bool) string {
 
 // prepare creates a namespace, and what the objects need beside it.
 func prepare(t *testing.T, c Cluster) string {
-	c.NeedControllers(t)
-	namespace := c.Namespace(t)
+	c.SkipWithoutControllers(t)
+	namespace := c.NewNamespace(t)
 	c.Apply(t, "", strings.ReplaceAll(widgets+"---\n{kind: Namespace, metadata: {name: NS-limits}}", "NS", namespace))
 	Eventually(t, "the default service account", func() bool { return c.Get(t, "ServiceAccount", namespace, "default") != nil })
 	return namespace
@@ -70,9 +70,9 @@ func prepare(t *testing.T, c Cluster) string {
 
 func TestAPredictionIsWhatADryRunAnswers(t *testing.T) {
 	patch, apply, replace := reconcile.Options{}, reconcile.Options{Apply: true}, reconcile.Options{Force: true}
-	serverSide := reconcile.Options{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "first"}}
-	rival := reconcile.Options{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "second"}}
-	forced := reconcile.Options{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "second", ForceConflicts: true}}
+	serverSide := reconcile.Options{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: "first"}}
+	rival := reconcile.Options{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: "second"}}
+	forced := reconcile.Options{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: "second", ForceConflicts: true}}
 	recreating := reconcile.Options{Apply: true, Recreate: true, TakeOwnership: true}
 	type ways = []reconcile.Options
 	for name, c := range map[string]struct {
@@ -117,14 +117,14 @@ func (a agreement) run(s *store.Store, edited bool, options reconcile.Options) r
 		}
 	}
 	options.ContinueOnError = true
-	report, _ := reconcile.Run(a.Context(), s, reconcile.Targets(documents), options) // Each outcome has its own failure.
+	report, _ := reconcile.Run(a.Context(), s, reconcile.TargetsFromDocuments(documents), options) // Each outcome has its own failure.
 	return report
 }
 
 // preview returns what becomes of each object, and the journal.
 func (a agreement) preview(readOnly, edited bool, options reconcile.Options) (map[string]any, *journal.Journal) {
 	log := &journal.Log{}
-	report := a.run(a.Client.Open(store.Options{Mode: store.Preview, ReadOnly: readOnly, Journal: log}), edited, options)
+	report := a.run(a.Client.NewStore(store.Options{Mode: store.Preview, ReadOnly: readOnly, Journal: log}), edited, options)
 	outcomes := map[string]any{}
 	for _, outcome := range report.Outcomes {
 		outcomes[outcome.Ref.String()] = describe(outcome)
@@ -156,13 +156,13 @@ func (a agreement) check(step string, edited bool, options reconcile.Options) {
 }
 
 // describe returns a refusal's kind, or each field that changes with its new value.
-func describe(outcome reconcile.Outcome) any {
+func describe(outcome reconcile.ObjectOutcome) any {
 	if outcome.Err != nil {
 		// The server calls an unknown field in an apply its own error.
 		if strings.Contains(outcome.Err.Error(), "field not declared in schema") || strings.Contains(outcome.Err.Error(), "unknown field") {
 			return "unknown field"
 		}
-		return []any{cluster.Status(outcome.Err).Reason, servertext.IsImmutable(outcome.Err)}
+		return []any{cluster.StatusOfError(outcome.Err).Reason, servertext.IsImmutableFieldError(outcome.Err)}
 	}
 	c := outcome.Change
 	if c == nil {

@@ -26,8 +26,8 @@ func newSite(t *testing.T) *site {
 	t.Helper()
 	t.Parallel()
 	s := &site{Cluster: SharedCluster(t, Newest), T: t, dir: t.TempDir()}
-	s.NeedControllers(t)
-	s.ns = s.Namespace(t)
+	s.SkipWithoutControllers(t)
+	s.ns = s.NewNamespace(t)
 	return s
 }
 
@@ -45,8 +45,9 @@ func (s *site) chart(template string) {
 // ansible has kubectl and Helm 4 on its PATH.
 func (s *site) ansible(kubeconfig string, environment ...string) Ansible {
 	path := strings.Join([]string{
-		filepath.Dir(Tool(s, Newest, "ansible")), filepath.Dir(Tool(s, Newest, "kubectl")), filepath.Dir(Tool(s, Peers, "helm")),
-		filepath.Dir(Hawser(s)), "/usr/bin:/bin",
+		filepath.Dir(PinnedToolPath(s, Newest, "ansible")),
+		filepath.Dir(PinnedToolPath(s, Newest, "kubectl")), filepath.Dir(PinnedToolPath(s, Peers, "helm")),
+		filepath.Dir(HawserBinary(s)), "/usr/bin:/bin",
 	}, ":")
 	return Ansible{Tools: Newest, Kubeconfig: kubeconfig, Dir: s.dir, Env: append([]string{"PATH=" + path}, environment...)}
 }
@@ -54,7 +55,7 @@ func (s *site) ansible(kubeconfig string, environment ...string) Ansible {
 // hawser runs the command as a user, checks its exit code, and returns what it printed.
 func (s *site) hawser(kubeconfig string, code int, words string, environment ...string) (stdout, stderr string) {
 	s.Helper()
-	return s.expect(code, s.ansible(kubeconfig, environment...).Hawser(s, strings.Fields(strings.ReplaceAll(words, "NS", s.ns))...))
+	return s.expect(code, s.ansible(kubeconfig, environment...).HawserCommand(s, strings.Fields(strings.ReplaceAll(words, "NS", s.ns))...))
 }
 
 func (s *site) expect(code int, command *exec.Cmd) (stdout, stderr string) {
@@ -70,7 +71,7 @@ func (s *site) expect(code int, command *exec.Cmd) (stdout, stderr string) {
 // documented returns the code block of a page of the manual that holds a phrase.
 func documented(t testing.TB, page, phrase string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(Root(), "docs", page))
+	text, err := os.ReadFile(filepath.Join(RepositoryRoot(), "docs", page))
 	Must(t, err)
 	for i, part := range strings.Split(string(text), "```") {
 		if _, block, _ := strings.Cut(part, "\n"); i%2 == 1 && strings.Contains(block, phrase) {

@@ -21,8 +21,8 @@ func TestAWriterAppliesAReadersPlanOfManifests(t *testing.T) {
 	s := newSite(t)
 	s.Apply(t, "", strings.ReplaceAll(widgets, "NS", s.ns))
 	// The reader may read neither CRDs nor the namespace, so a Widget's defaults come from the server's OpenAPI.
-	reader := s.KubeconfigFor(t, "", s.LimitedUser(t, s.ns, `[{apiGroups: ["*"], resources: ["*"], verbs: [get, list]}]`), s.ns)
-	writer := s.KubeconfigFor(t, "", s.LimitedUser(t, s.ns, `[{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]`), s.ns)
+	reader := s.KubeconfigFor(t, "", s.NewUserWithRules(t, s.ns, `[{apiGroups: ["*"], resources: ["*"], verbs: [get, list]}]`), s.ns)
+	writer := s.KubeconfigFor(t, "", s.NewUserWithRules(t, s.ns, `[{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]`), s.ns)
 	Eventually(t, "the OpenAPI", func() bool { return strings.Contains(s.Kubectl(t, "get", "--raw", "/openapi/v3"), s.ns+".example.com") })
 	for i, flags := range []string{"", " --read-only"} {
 		edition := string(rune('a' + i))
@@ -33,7 +33,7 @@ func TestAWriterAppliesAReadersPlanOfManifests(t *testing.T) {
 		Contains(t, report, "retries: 3")
 		s.hawser(reader, 2, "apply --plan site.plan"+flags)
 		s.hawser(writer, 0, "apply --plan site.plan"+flags)
-		Equal(t, "the workloads", s.Names(t, "apps/v1 StatefulSet", s.ns), []string{edition})
+		Equal(t, "the workloads", s.ObjectNames(t, "apps/v1 StatefulSet", s.ns), []string{edition})
 		s.hawser(reader, 0, diff)
 	}
 }
@@ -87,18 +87,18 @@ func TestAPlanIsEnforcedWhereAWebhookProvesThePredictionWrong(t *testing.T) {
 func TestOnATerminalOnlyThePreviewIsReadOnly(t *testing.T) {
 	s := newSite(t)
 	WriteFile(t, s.dir, "a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
-	proxy := s.Proxy(t, nil)
+	proxy := s.StartProxy(t, nil)
 	for _, c := range []struct{ verb, method string }{{"apply", "POST"}, {"delete", "DELETE"}} {
-		command := s.ansible(proxy.Kubeconfig).Hawser(t, c.verb, "-n", s.ns, "-f", "a.yaml", "--read-only")
+		command := s.ansible(proxy.Kubeconfig).HawserCommand(t, c.verb, "-n", s.ns, "-f", "a.yaml", "--read-only")
 		screen, err := pty.Start(command)
 		Must(t, err)
 		shown, _ := bufio.NewReader(screen).ReadString('?')
 		Contains(t, shown, "the preview is read-only", "Make these changes")
-		Equal(t, "the writes before the answer", writesAmong(proxy.Take()), []string{})
+		Equal(t, "the writes before the answer", writesAmong(proxy.TakeRequests()), []string{})
 		_, _ = screen.WriteString("y\n")
 		_, _ = io.Copy(io.Discard, screen)
 		Must(t, errors.Join(command.Wait(), screen.Close()))
-		writes := writesAmong(proxy.Take())
+		writes := writesAmong(proxy.TakeRequests())
 		Equal(t, "the writes after it", len(writes), 1)
 		Contains(t, writes, c.method)
 		Lacks(t, writes, "dryRun")

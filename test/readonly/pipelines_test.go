@@ -28,7 +28,8 @@ func (s *site) kubeconfigOf(account, server string) string {
 // shop installs a release, and writes a playbook that upgrades it and adds a Service.
 func (s *site) shop() {
 	s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: "{{ .Values.colour }}"}}`)
-	install := exec.Command(Tool(s, Incumbent, "helm"), "install", "app", filepath.Join(s.dir, "app"), "-n", s.ns, "--set", "colour=red")
+	install := exec.Command(PinnedToolPath(s, Incumbent, "helm"), "install",
+		"app", filepath.Join(s.dir, "app"), "-n", s.ns, "--set", "colour=red")
 	install.Env = []string{"KUBECONFIG=" + s.Kubeconfig, "HOME=" + s.dir}
 	s.expect(0, install)
 	s.write(`
@@ -39,7 +40,7 @@ func (s *site) shop() {
 func (s *site) expectShop(colour string, services ...string) {
 	s.Helper()
 	Equal(s, "the colour", s.Get(s, "ConfigMap", s.ns, "settings").String("data", "colour"), colour)
-	Equal(s, "the Services", s.Names(s, "Service", s.ns), append([]string{}, services...))
+	Equal(s, "the Services", s.ObjectNames(s, "Service", s.ns), append([]string{}, services...))
 }
 
 func (s *site) read(name string) string {
@@ -65,16 +66,16 @@ func TestTheDocumentedPipelinesPreviewWithReadsAloneAndAnotherUserAppliesThePlan
 				Must(t, err)
 				command := exec.Command("bash", "-ec", script+"\n[ ! -f comment.md ] || cat comment.md")
 				command.Dir = s.dir
-				command.Env = s.ansible(kubeconfig, "CONFIG="+string(content), "RUNNER_TEMP="+t.TempDir()).Hawser(t).Env
+				command.Env = s.ansible(kubeconfig, "CONFIG="+string(content), "RUNNER_TEMP="+t.TempDir()).HawserCommand(t).Env
 				printed, _ := s.expect(0, command)
 				return printed
 			}
-			proxy := s.Proxy(t, nil)
+			proxy := s.StartProxy(t, nil)
 			report := run(steps[0], s.kubeconfigOf("pull-request", proxy.URL))
 			Contains(t, report, "incomplete: 1 Release could not be compared", "1 to create")
 			report = run(steps[0], s.kubeconfigOf("plan", proxy.URL))
 			Contains(t, report, "colour: blue", "1 to create, 1 to update", "the preview is read-only")
-			Equal(t, "the writes", writesAmong(proxy.Take()), []string{})
+			Equal(t, "the writes", writesAmong(proxy.TakeRequests()), []string{})
 			s.expectShop("red")
 			run(steps[1], s.Kubeconfig)
 			s.expectShop("blue", "web")
@@ -87,7 +88,7 @@ func TestTheAWXRecipeWorksUnderAnsibleRunner(t *testing.T) {
 	s.shop()
 	plans := t.TempDir()
 	injectors := YAML(t, documented(t, "pipelines.md", "HAWSER_PLAN_OUT")).Map("env")
-	page, err := os.ReadFile(filepath.Join(Root(), "docs/pipelines.md"))
+	page, err := os.ReadFile(filepath.Join(RepositoryRoot(), "docs/pipelines.md"))
 	Must(t, err)
 	// job does as AWX does: it copies the project to a new folder, and injects the credential's fields.
 	job := func(template, kubeconfig string, code int) string {
@@ -105,8 +106,8 @@ func TestTheAWXRecipeWorksUnderAnsibleRunner(t *testing.T) {
 		WriteFile(t, folder, "env/cmdline", map[string]string{"Check": "--check", "Run": "--diff"}[row[1]])
 		ansible := s.ansible("")
 		ansible.Unset = "ANSIBLE_CONFIG"
-		command := exec.Command(Tool(t, Runner, "ansible-runner"), "run", folder, "--playbook", "site.yml")
-		command.Env = ansible.Hawser(t).Env
+		command := exec.Command(PinnedToolPath(t, Runner, "ansible-runner"), "run", folder, "--playbook", "site.yml")
+		command.Env = ansible.HawserCommand(t).Env
 		printed, _ := s.expect(code, command)
 		Must(t, os.RemoveAll(folder))
 		return printed

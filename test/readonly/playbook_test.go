@@ -53,13 +53,13 @@ func TestEveryWriterPreviewsWithReadsAloneAndThenFindsNoChanges(t *testing.T) {
   changed_when: false
   check_mode: false`)
 
-	proxy := s.Proxy(t, nil)
+	proxy := s.StartProxy(t, nil)
 	report, _ := s.hawser(proxy.Kubeconfig, 1, "playbook diff site.yml --read-only --out site.plan")
 	Contains(t, report, "8 to create, 1 to update, 1 to delete", "cpu: 500m", "imagePullPolicy: IfNotPresent", "Skipped by check mode")
-	Equal(t, "the writes", writesAmong(proxy.Take()), []string{})
+	Equal(t, "the writes", writesAmong(proxy.TakeRequests()), []string{})
 
 	s.hawser(s.Kubeconfig, 0, "playbook apply site.yml --plan site.plan --read-only")
-	Equal(t, "the workloads", s.Names(t, "apps/v1 StatefulSet", s.ns), []string{"applied", "command", "server"})
+	Equal(t, "the workloads", s.ObjectNames(t, "apps/v1 StatefulSet", s.ns), []string{"applied", "command", "server"})
 	Contains(t, s.Get(t, "ConfigMap", s.ns, "address"), s.Get(t, "Service", s.ns, "web").String("spec", "clusterIP"))
 
 	s.write(lasting)
@@ -68,7 +68,7 @@ func TestEveryWriterPreviewsWithReadsAloneAndThenFindsNoChanges(t *testing.T) {
 	s.Kubectl(t, "-n", s.ns, "set", "image", "statefulset/server", "statefulset/applied", "db=lab.test/db:2")
 	report, _ = s.hawser(proxy.Kubeconfig, 1, "playbook diff site.yml --read-only --out site.plan")
 	Contains(t, report, "2 to update", "lab.test/db:2 → lab.test/db:1")
-	Equal(t, "the writes", writesAmong(proxy.Take()), []string{})
+	Equal(t, "the writes", writesAmong(proxy.TakeRequests()), []string{})
 	s.hawser(s.Kubeconfig, 0, "playbook apply site.yml --plan site.plan")
 }
 
@@ -78,10 +78,10 @@ func TestNoTaskOfAReadOnlyCheckWritesOrReachesAContainer(t *testing.T) {
 	s.Apply(t, s.ns, "{kind: Pod, metadata: {name: tool}, spec: {containers: [{name: a, image: lab.test/a}]}}")
 	s.PatchStatus(t, "Pod", s.ns, "tool", `{phase: Running, containerStatuses: [{name: a, image: a, imageID: a, ready: true,
   restartCount: 0, state: {running: {}}}]}`)
-	proxy := s.Proxy(t, nil)
+	proxy := s.StartProxy(t, nil)
 	ansible := s.ansible(proxy.Kubeconfig, "HAWSER_READ_ONLY=true")
 	ansible.Args = []string{"--check"}
-	results, _ := ansible.Tasks(t, `
+	results, _ := ansible.RunTasks(t, `
 - k8s: {kind: ConfigMap, name: a, namespace: %[1]s}
   check_mode: false
 - helm: {name: app, namespace: %[1]s, chart_ref: %[2]s/app}
@@ -112,7 +112,7 @@ func TestNoTaskOfAReadOnlyCheckWritesOrReachesAContainer(t *testing.T) {
   changed_when: false`)
 	report, _ := s.hawser(proxy.Kubeconfig, 1, "playbook diff site.yml --read-only")
 	Contains(t, report, "The preview is incomplete", "Skipped by check mode (3)", "k8s_exec", "k8s_cp", "read-only")
-	Equal(t, "the writes", writesAmong(proxy.Take()), []string{})
+	Equal(t, "the writes", writesAmong(proxy.TakeRequests()), []string{})
 }
 
 func TestAForbiddenDryRunNamesTheFlag(t *testing.T) {
@@ -126,10 +126,10 @@ func TestAForbiddenDryRunNamesTheFlag(t *testing.T) {
 		s.hawser(reader, 1, words, "HAWSER_READ_ONLY=true")
 	}
 	const task = "{kind: ConfigMap, name: a, namespace: %s}"
-	checked := Engine{Kubeconfig: reader, Check: true}.Fail(t, "k8s", task, s.ns)
+	checked := ModuleRunner{Kubeconfig: reader, Check: true}.RunExpectingFailure(t, "k8s", task, s.ns)
 	Contains(t, checked["msg"], "Failed to create object", "(403) Reason: Forbidden", "HAWSER_READ_ONLY=true")
 	Equal(t, "the status", checked["status"], 403)
-	Lacks(t, Engine{Kubeconfig: reader}.Fail(t, "k8s", task, s.ns)["msg"], "read-only")
+	Lacks(t, ModuleRunner{Kubeconfig: reader}.RunExpectingFailure(t, "k8s", task, s.ns)["msg"], "read-only")
 
 	_, complaint := s.hawser(s.Kubeconfig, 2, "apply -f app/templates --yes --read-only")
 	Contains(t, complaint, "--yes skips")

@@ -71,5 +71,5 @@ func TestAPlanOfManifestsAppliesWhileItsUnreadSecretsNeedNoChange(t *testing.T) 
 	Contains(t, report, "Secret "+s.ns+"/b")
 	_, refusal := s.hawser(s.Kubeconfig, 2, "apply --plan site.plan")
 	Contains(t, refusal, "delete Secret "+s.ns+"/b")
-	Equal(t, "the Secrets", s.Names(t, "Secret", s.ns), []string{"a", "b"})
+	Equal(t, "the Secrets", s.ObjectNames(t, "Secret", s.ns), []string{"a", "b"})
 }

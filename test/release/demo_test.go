@@ -16,15 +16,15 @@ import (
 
 // demo prepares make demo for a user whose own cluster must not be contacted.
 func demo(t *testing.T) (command *exec.Cmd, checkCleanedUp func()) {
-	Hawser(t)
-	own, temporary := SharedCluster(t, Newest).Proxy(t, nil), t.TempDir()
-	command = exec.Command("make", "-C", Root(), "demo")
+	HawserBinary(t)
+	own, temporary := SharedCluster(t, Newest).StartProxy(t, nil), t.TempDir()
+	command = exec.Command("make", "-C", RepositoryRoot(), "demo")
 	command.Env = append(os.Environ(), "TMPDIR="+temporary, "KUBECONFIG="+own.Kubeconfig,
 		"K8S_AUTH_KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_HOST="+own.URL)
 	return command, func() {
 		t.Helper()
 		left, _ := filepath.Glob(temporary + "/*")
-		Equal(t, "files left, and requests to the user's cluster", []any{left, own.Take()}, []any{nil, nil})
+		Equal(t, "files left, and requests to the user's cluster", []any{left, own.TakeRequests()}, []any{nil, nil})
 	}
 }
 

@@ -15,9 +15,9 @@ import (
 
 func TestTheArchives(t *testing.T) {
 	t.Parallel()
-	Tool(t, Newest, "ansible-galaxy")
+	PinnedToolPath(t, Newest, "ansible-galaxy")
 	dist, collections, platform := t.TempDir(), t.TempDir(), runtime.GOOS+"-"+runtime.GOARCH
-	run(t, exec.Command("make", "-C", Root(), "dist", "DIST="+dist, "PLATFORMS="+platform))
+	run(t, exec.Command("make", "-C", RepositoryRoot(), "dist", "DIST="+dist, "PLATFORMS="+platform))
 	if runtime.GOOS == "linux" {
 		verify := exec.Command("sha256sum", "--check", "SHA256SUMS")
 		verify.Dir = dist
@@ -44,12 +44,12 @@ func TestTheArchives(t *testing.T) {
 
 // repository returns the URL of a git repository of the checkout as it is now, committed or not.
 func repository(t *testing.T) string {
-	dir := filepath.Join(Scratch(t), "repository")
-	return Once(t, "repository", func() (string, error) {
+	dir := filepath.Join(SharedTempDir(t), "repository")
+	return OncePerPackage(t, "repository", func() (string, error) {
 		script := `git init -q "$1" && export GIT_DIR="$1/.git" && git --work-tree=. add -A && ` +
 			`git -c user.name=test -c user.email=test@example.invalid --work-tree=. commit -qm snapshot`
 		command := exec.Command("sh", "-c", script, "sh", dir)
-		command.Dir = Root()
+		command.Dir = RepositoryRoot()
 		return "file://" + dir, command.Run()
 	})
 }
@@ -62,7 +62,7 @@ func TestTheCollectionFromGit(t *testing.T) {
 	output, _ := playbook(t, bare, "hawser.k8s")
 	Contains(t, output, "Put hawser and hawser-helm on PATH")
 
-	a := withCollections(t, Newest, collections, filepath.Dir(Hawser(t)))
+	a := withCollections(t, Newest, collections, filepath.Dir(HawserBinary(t)))
 	mustPlay(t, a, "hawser.k8s")
 
 	catalog := filepath.Join(collections, "ansible_collections/hawser/k8s/plugins/plugin_utils/catalog.py")
@@ -90,6 +90,6 @@ func TestAClone(t *testing.T) {
 // hawser starts for every task, and each of these would add milliseconds to it.
 func TestTheEngineStaysLean(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "./cmd/hawser")
-	list.Dir = Root()
+	list.Dir = RepositoryRoot()
 	Lacks(t, run(t, list), "helm.sh/", "k8s.io/kubectl", "k8s.io/cli-runtime", "k8s.io/client-go/kubernetes", "k8s.io/client-go/discovery")
 }

@@ -12,7 +12,7 @@ import (
 
 func hawser(t *testing.T, a Ansible, args ...string) string {
 	t.Helper()
-	return run(t, a.Hawser(t, args...))
+	return run(t, a.HawserCommand(t, args...))
 }
 
 func tree(t *testing.T, root string) map[string]string {
@@ -63,15 +63,15 @@ func TestInstallAndUninstall(t *testing.T) {
 
 func TestTheDropInWinsOverTheBundledCopy(t *testing.T) {
 	t.Parallel()
-	a := withCollections(t, Incumbent, DropIn(t), "")
-	results, _ := a.Tasks(t, "- k8s_cluster_info: {kinds: Pod}")
+	a := withCollections(t, Incumbent, DropInCollectionsPath(t), "")
+	results, _ := a.RunTasks(t, "- k8s_cluster_info: {kinds: Pod}")
 	Equal(t, "an option that only Hawser has", len(results[0].Map("apis")), 1)
 }
 
 func TestTheDefaultPlace(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
-	command := exec.Command(Hawser(t), "collection", "install")
+	command := exec.Command(HawserBinary(t), "collection", "install")
 	command.Env = []string{"HOME=" + home}
 	Contains(t, run(t, command), home+"/.ansible/collections/ansible_collections/hawser/k8s")
 

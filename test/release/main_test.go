@@ -24,23 +24,24 @@ func run(t *testing.T, command *exec.Cmd) string {
 // withCollections returns an Ansible that sees only these collections, and the programs in bin.
 func withCollections(t *testing.T, tools, collections, bin string) Ansible {
 	return Ansible{Tools: tools, Kubeconfig: SharedCluster(t, Newest).Kubeconfig, Env: []string{
-		"ANSIBLE_COLLECTIONS_PATH=" + collections, "PATH=" + strings.TrimPrefix(bin+":"+Root()+"/.tools/"+tools+"/bin:/usr/bin:/bin", ":"),
+		"ANSIBLE_COLLECTIONS_PATH=" + collections,
+		"PATH=" + strings.TrimPrefix(bin+":"+RepositoryRoot()+"/.tools/"+tools+"/bin:/usr/bin:/bin", ":"),
 	}}
 }
 
 // playbook uses both engines, and returns what it printed.
 func playbook(t *testing.T, a Ansible, collection string) (string, error) {
 	c, dir := SharedCluster(t, Newest), t.TempDir()
-	ns := c.Namespace(t)
+	ns := c.NewNamespace(t)
 	output, err := a.TryPlaybook(t, WriteFile(t, dir, "site.yml", strings.NewReplacer("COLLECTION", collection, "NS", ns).Replace(`
 - hosts: localhost
   gather_facts: false
   tasks:
     - COLLECTION.k8s: {kind: ConfigMap, namespace: NS, name: plain}
     - COLLECTION.helm: {name: r, namespace: NS, chart_ref: "{{ chart }}"}
-`)), "-e", "chart="+Root()+"/examples/shop/greeter")
+`)), "-e", "chart="+RepositoryRoot()+"/examples/shop/greeter")
 	if err == nil {
-		Equal(t, "objects", c.Names(t, "ConfigMap", ns), []string{"plain", "r-words"})
+		Equal(t, "objects", c.ObjectNames(t, "ConfigMap", ns), []string{"plain", "r-words"})
 	}
 	return output, err
 }

@@ -18,7 +18,7 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
 		s.ansible.Dir = t.TempDir()
 		testenv.WriteFile(t, s.ansible.Dir, "files/controller.yml", "{kind: ConfigMap, metadata: {name: wrong}}")
 		testenv.WriteFile(t, s.ansible.Dir, "templates/t.j2", "{kind: ConfigMap, metadata: {name: rendered-{{ 1 + 1 }} }}")
-		r, output := s.ansible.Tasks(t, `
+		r, output := s.ansible.RunTasks(t, `
 - k8s_info: {kind: Namespace, name: "{{ ns }}"}
 - k8s: {src: "~/it's é.yml", kubeconfig: ~/own-kubeconfig, namespace: "{{ ns }}"}
   delegate_to: box
@@ -49,7 +49,7 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
 		testenv.Equal(t, "loop, no_log and until",
 			[]any{r[4]["changed"], r[4].Bool("failed"), r[5]["changed"], r[6]["attempts"]}, []any{true, false, true, 2})
 		testenv.Equal(t, "the second engine", r[7]["msg"], "Node none not found.")
-		testenv.Equal(t, "made", len(s.Names(t, "ConfigMap", s.ns)), 6)
+		testenv.Equal(t, "made", len(s.ObjectNames(t, "ConfigMap", s.ns)), 6)
 		testenv.Lacks(t, output+strings.Join(s.sshCommands(t), ""), s.Token, "marked-path", "not-for-the-log")
 	})
 }
@@ -103,7 +103,7 @@ func TestBecome(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, tools string) {
 		for _, program := range []string{"/usr/bin/sudo", "/usr/bin/su", "/usr/bin/python3"} {
 			if _, err := os.Stat(program); err != nil || os.Getuid() != 0 {
-				testenv.Skip(t, "needs root and Debian packages: apt-get install sudo python3")
+				testenv.SkipOrFailInCI(t, "needs root and Debian packages: apt-get install sudo python3")
 			}
 		}
 		for name, settings := range map[string]string{
@@ -130,7 +130,7 @@ func TestBecome(t *testing.T) {
 					testenv.Equal(t, "nobody's cache", engines(t, s.tmp+"/hawser-65534"), oneEngine)
 					testenv.Must(t, os.RemoveAll(s.tmp+"/hawser-65534"))
 				}
-				testenv.Equal(t, "made", s.Names(t, "ConfigMap", s.ns), []string{"box", "localhost"})
+				testenv.Equal(t, "made", s.ObjectNames(t, "ConfigMap", s.ns), []string{"box", "localhost"})
 			})
 		}
 	})

@@ -32,14 +32,14 @@ func TestAPreviewAndItsPlanReachManagedHosts(t *testing.T) {
       when: not ansible_check_mode
 `)
 		hawser := func(args ...string) string {
-			printed, _ := s.ansible.Hawser(t, append(args, s.ansible.Args...)...).CombinedOutput()
+			printed, _ := s.ansible.HawserCommand(t, append(args, s.ansible.Args...)...).CombinedOutput()
 			return string(printed)
 		}
 		previewed := hawser("playbook", "diff", "site.yml", "--out", "site.plan", "--")
 		testenv.Contains(t, previewed, "4 to create, 1 to delete.")
 		testenv.Equal(t, "creations of the namespace", strings.Count(previewed, "create Namespace"), 1)
 		testenv.Contains(t, hawser("playbook", "apply", "site.yml", "--plan", "site.plan", "--"), "the plan does not create it")
-		testenv.Equal(t, "made", s.Names(t, "ConfigMap", s.ns+"-new"), []string{"box1", "box2"})
+		testenv.Equal(t, "made", s.ObjectNames(t, "ConfigMap", s.ns+"-new"), []string{"box1", "box2"})
 	})
 }
 
@@ -60,12 +60,12 @@ func TestApplyListsTheWritesOfManagedHosts(t *testing.T) {
         kubernetes.core.k8s: {kind: Secret, namespace: "{{ ns }}", name: "{{ ansible_check_mode | lower }}"}}
     - {name: deletion, kubernetes.core.k8s: {kind: ConfigMap, namespace: "{{ ns }}", name: old, state: absent}}
 `)
-		command := s.ansible.Hawser(t, append([]string{"playbook", "apply", "site.yml", "--yes", "--"}, s.ansible.Args...)...)
+		command := s.ansible.HawserCommand(t, append([]string{"playbook", "apply", "site.yml", "--yes", "--"}, s.ansible.Args...)...)
 		printed, _ := command.CombinedOutput()
 		testenv.Contains(t, strings.ReplaceAll(string(printed), s.ns, "NS"), "were made:\n  create ConfigMap NS/made (made)\nThese",
 			"may have been made:\n  create ConfigMap NS/job (never collected)\nThe guard refused:\n  create Secret NS/false",
 			"nothing more is deleted")
 		testenv.Equal(t, "the exit code", command.ProcessState.ExitCode(), 2)
-		testenv.Contains(t, s.Names(t, "ConfigMap", s.ns), "old")
+		testenv.Contains(t, s.ObjectNames(t, "ConfigMap", s.ns), "old")
 	})
 }

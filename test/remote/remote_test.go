@@ -41,21 +41,21 @@ func onBothVersions(t *testing.T, test func(t *testing.T, tools string)) {
 func newSite(t *testing.T, tools string, env ...string) *site {
 	t.Helper()
 	c, dir := testenv.SharedCluster(t, testenv.Newest), t.TempDir()
-	s := &site{Cluster: c, ns: c.Namespace(t), sshLog: filepath.Join(dir, "ssh.log")}
-	s.tmp = filepath.Join(testenv.Scratch(t), s.ns)
+	s := &site{Cluster: c, ns: c.NewNamespace(t), sshLog: filepath.Join(dir, "ssh.log")}
+	s.tmp = filepath.Join(testenv.SharedTempDir(t), s.ns)
 	testenv.Must(t, os.Mkdir(s.tmp, 0o700))
 	testenv.Must(t, os.Chmod(s.tmp, 0o777|fs.ModeSticky))
 	if os.Getuid() == 0 && exec.Command("unshare", "--mount", "true").Run() != nil {
-		testenv.Skip(t, "as root, sshd needs the right to make a mount namespace")
+		testenv.SkipOrFailInCI(t, "as root, sshd needs the right to make a mount namespace")
 	}
 	var err error
-	s.sshd, err = sandbox.StartSSHD(t.Context(), filepath.Dir(testenv.Tool(t, testenv.Peers, "sshd")),
+	s.sshd, err = sandbox.StartSSHD(t.Context(), filepath.Dir(testenv.PinnedToolPath(t, testenv.Peers, "sshd")),
 		append(env, "TMPDIR="+s.tmp, "KUBECONFIG="+c.Kubeconfig)...)
 	testenv.Must(t, err)
 	t.Cleanup(s.sshd.Stop)
 
 	vars := maps.Clone(s.sshd.HostVars)
-	vars["ansible_python_interpreter"] = testenv.Tool(t, tools, "python")
+	vars["ansible_python_interpreter"] = testenv.PinnedToolPath(t, tools, "python")
 	vars["ansible_ssh_executable"] = testenv.WriteFile(t, dir, "ssh",
 		"#!/bin/sh\necho \"$*\" >>"+s.sshLog+"\nexec "+vars["ansible_ssh_executable"]+" \"$@\"\n")
 	inventory := testenv.WriteFile(t, dir, "inventory.yml", `boxes: {hosts: {box: , "box[1:5]": }, vars: `+testenv.JSON(vars)+`}`)
@@ -70,7 +70,7 @@ func (s *site) play(t *testing.T, hosts, tasks string, args ...string) string {
 	t.Helper()
 	play := "- hosts: " + hosts +
 		"\n  gather_facts: false\n  collections: [kubernetes.core]\n  tasks:" + strings.ReplaceAll(tasks, "\n", "\n  ")
-	return s.ansible.Playbook(t, testenv.WriteFile(t, t.TempDir(), "play.yml", play), args...)
+	return s.ansible.RunPlaybook(t, testenv.WriteFile(t, t.TempDir(), "play.yml", play), args...)
 }
 
 // sshCommands returns the arguments of each ssh since the last call, apart from Ansible's probe of its options.

@@ -60,13 +60,13 @@ func TestFileTasksArePreviewedAsTheyRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t, c.tools, "PATH="+filepath.Dir(Tool(t, Peers, "rsync"))+":/usr/bin:/bin")
+			s := newSite(t, c.tools, "PATH="+filepath.Dir(PinnedToolPath(t, Peers, "rsync"))+":/usr/bin:/bin")
 			becomes := slices.Contains(c.args, "--become")
 			dir := s.filesForTasks(t, becomes)
 			s.ansible.Args = append(s.ansible.Args, c.args...)
-			before := ReadDisk(t, s.tmp)
+			before := SnapshotDisk(t, s.tmp)
 			previewed, report := s.hawser(t, 1, "diff", "-o", "json", "--out", filepath.Join(t.TempDir(), "plan"))
-			Equal(t, "what the preview changed on the disk", before.Differences(ReadDisk(t, s.tmp)), []string{})
+			Equal(t, "what the preview changed on the disk", before.Differences(SnapshotDisk(t, s.tmp)), []string{})
 			Equal(t, "what was not previewed", report["incomplete"], []any{})
 			Equal(t, "objects", report.Get("summary", "create"), 4)
 
@@ -77,7 +77,7 @@ func TestFileTasksArePreviewedAsTheyRun(t *testing.T) {
 			}
 			Contains(t, strings.Join(previewed, ""), `"task":"handler"`, `"dest":"`+dir+`/work/new/deep/word"`)
 			Lacks(t, previewed, "no handler", "hawser-shadow")
-			Equal(t, "made", s.Names(t, "ConfigMap", s.ns), []string{"made", "one", "second", "two"})
+			Equal(t, "made", s.ObjectNames(t, "ConfigMap", s.ns), []string{"made", "one", "second", "two"})
 		})
 	}
 }
@@ -93,24 +93,25 @@ func (s *site) filesForTasks(t *testing.T, forNobody bool) string {
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(dir, "files"))))
 	t.Cleanup(server.Close)
 	variables := map[string]any{
-		"work": dir + "/work", "repository": dir + "/source", "server": server.URL, "kubectl": Tool(t, Newest, "kubectl"),
+		"work": dir + "/work", "repository": dir + "/source", "server": server.URL, "kubectl": PinnedToolPath(t, Newest, "kubectl"),
 		"synchronizes": !forNobody, // rsync would need a rule for sudo.
 	}
 	if forNobody {
 		variables["kubectl"] = s.tmp + "/kubectl" // The checkout may be in root's home.
-		shell(t, `ln "$1" "$2" || cp "$1" "$2"`, Tool(t, Newest, "kubectl"), s.tmp+"/kubectl")
+		shell(t, `ln "$1" "$2" || cp "$1" "$2"`, PinnedToolPath(t, Newest, "kubectl"), s.tmp+"/kubectl")
 		s.letNobodyWork(t, dir)
 	}
 	collections := filepath.Join(t.TempDir(), "ansible_collections/ansible")
-	posix, _ := filepath.Glob(filepath.Join(Root(), ".tools", Incumbent, "lib/python3.*/site-packages/ansible_collections/ansible/posix"))
+	posix, _ := filepath.Glob(filepath.Join(RepositoryRoot(), ".tools", Incumbent,
+		"lib/python3.*/site-packages/ansible_collections/ansible/posix"))
 	Must(t, os.MkdirAll(collections, 0o755))
 	Must(t, os.Symlink(posix[0], filepath.Join(collections, "posix")))
 	s.ansible.Dir, s.ansible.Kubeconfig = dir, s.Kubeconfig
 	s.ansible.Args = append(s.ansible.Args, "-e", JSON(variables))
 	s.ansible.Env = append(s.ansible.Env, "PYTHONDONTWRITEBYTECODE=1",
-		"ANSIBLE_COLLECTIONS_PATH="+DropIn(t)+":"+filepath.Join(collections, "../.."),
-		"PATH="+strings.Join([]string{filepath.Dir(Tool(t, s.ansible.Tools, "ansible")),
-			filepath.Dir(Tool(t, Peers, "rsync")), "/usr/bin:/bin"}, ":"))
+		"ANSIBLE_COLLECTIONS_PATH="+DropInCollectionsPath(t)+":"+filepath.Join(collections, "../.."),
+		"PATH="+strings.Join([]string{filepath.Dir(PinnedToolPath(t, s.ansible.Tools, "ansible")),
+			filepath.Dir(PinnedToolPath(t, Peers, "rsync")), "/usr/bin:/bin"}, ":"))
 	return dir
 }
 
@@ -124,7 +125,7 @@ func shell(t *testing.T, script string, args ...string) {
 // letNobodyWork gives a folder to the user nobody, with a kubeconfig that this user can read.
 func (s *site) letNobodyWork(t *testing.T, dir string) {
 	if os.Getuid() != 0 {
-		Skip(t, "only root can become another user without a password")
+		SkipOrFailInCI(t, "only root can become another user without a password")
 	}
 	kubeconfig := WriteFile(t, dir, "kubeconfig", s.Kubectl(t, "config", "view", "--raw", "--flatten"))
 	shell(t, `chown -hR nobody: "$1"`, dir)
@@ -139,11 +140,12 @@ func (s *site) letNobodyWork(t *testing.T, dir string) {
 // varying matches what differs from one run to the next.
 var varying = regexp.MustCompile(`ansible\.\w{8}|old\.\d+\.[\d@:-]+~`)
 
-// hawser runs "hawser playbook VERB site.yml", and returns what matters of each task's result, and the report if that is JSON.
+// hawser runs "hawser playbook VERB site.yml", and returns what matters of each task's result, and the report if that
+// is JSON.
 func (s *site) hawser(t *testing.T, code int, verb string, flags ...string) (results []string, report object.Object) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "results")
-	command := s.ansible.Hawser(t, slices.Concat([]string{"playbook", verb, "site.yml"}, flags, []string{"--"}, s.ansible.Args)...)
+	command := s.ansible.HawserCommand(t, slices.Concat([]string{"playbook", verb, "site.yml"}, flags, []string{"--"}, s.ansible.Args)...)
 	command.Env = append(command.Env, "RESULTS="+path)
 	var stderr strings.Builder
 	command.Stderr = &stderr
@@ -217,7 +219,7 @@ func TestAShadowIsPrivateAndGoesWithItsRun(t *testing.T) {
 				return found
 			}
 			WriteFile(t, s.ansible.Dir, "site.yml", fmt.Sprintf(play, 600))
-			command := s.ansible.Hawser(t, append([]string{"playbook", "diff", "site.yml", "--"}, s.ansible.Args...)...)
+			command := s.ansible.HawserCommand(t, append([]string{"playbook", "diff", "site.yml", "--"}, s.ansible.Args...)...)
 			command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			Must(t, command.Start())
 			var left string

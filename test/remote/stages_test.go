@@ -10,7 +10,7 @@ import (
 func TestStagesAndRandomValuesOnManagedHosts(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, tools string) {
 		s := newSite(t, tools)
-		s.NeedControllers(t)
+		s.SkipWithoutControllers(t)
 		s.ansible.Dir, s.ansible.Kubeconfig = t.TempDir(), s.Kubeconfig
 		testenv.WriteFile(t, s.ansible.Dir, "site.yml", `
 - hosts: box1:box2
@@ -33,19 +33,19 @@ func TestStagesAndRandomValuesOnManagedHosts(t *testing.T) {
 `)
 		hawser := func(code int, words string) {
 			t.Helper()
-			command := s.ansible.Hawser(t, append(strings.Fields("playbook "+words+" site.yml --staged --"), s.ansible.Args...)...)
+			command := s.ansible.HawserCommand(t, append(strings.Fields("playbook "+words+" site.yml --staged --"), s.ansible.Args...)...)
 			if printed, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != code {
 				t.Fatalf("%s exited with %d:\n%s", words, command.ProcessState.ExitCode(), printed)
 			}
 		}
 		hawser(1, "diff --out site.plan")
 		hawser(3, "apply --plan site.plan")
-		testenv.Equal(t, "the first stage", s.Names(t, "Secret", s.ns), []string{"box1", "box2"})
-		testenv.Equal(t, "its handlers", s.Names(t, "ConfigMap", s.ns), []string{"box1", "box2"})
+		testenv.Equal(t, "the first stage", s.ObjectNames(t, "Secret", s.ns), []string{"box1", "box2"})
+		testenv.Equal(t, "its handlers", s.ObjectNames(t, "ConfigMap", s.ns), []string{"box1", "box2"})
 
-		s.ns = s.Namespace(t)
+		s.ns = s.NewNamespace(t)
 		s.ansible.Args = append(s.ansible.Args, "-e", "ns="+s.ns)
 		hawser(0, "apply --yes")
-		testenv.Equal(t, "a run that goes on", s.Names(t, "Secret", s.ns), []string{"box1", "box2", "copy-box1", "copy-box2"})
+		testenv.Equal(t, "a run that goes on", s.ObjectNames(t, "Secret", s.ns), []string{"box1", "box2", "copy-box1", "copy-box2"})
 	})
 }

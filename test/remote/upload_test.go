@@ -19,7 +19,7 @@ func TestParallelForksUploadOneEngineAndLaterTasksNone(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, tools string) {
 		s := newSite(t, tools)
 		s.play(t, "boxes", ownConfigMap, "--forks", "6")
-		testenv.Equal(t, "made", len(s.Names(t, "ConfigMap", s.ns)), 6)
+		testenv.Equal(t, "made", len(s.ObjectNames(t, "ConfigMap", s.ns)), 6)
 		testenv.Equal(t, "cache", engines(t, filepath.Join(s.sshd.Home, ".cache", "hawser")), oneEngine)
 
 		s.sshCommands(t)
@@ -54,7 +54,7 @@ func TestCacheThatIsALinkIsNotUsed(t *testing.T) {
 func (s *site) ownCollection(t *testing.T) string {
 	t.Helper()
 	path := t.TempDir()
-	command := exec.Command(testenv.Hawser(t), "collection", "install", "--drop-in", "--path", path)
+	command := exec.Command(testenv.HawserBinary(t), "collection", "install", "--drop-in", "--path", path)
 	command.Env = []string{"HOME=" + path}
 	testenv.Must(t, command.Run())
 	s.ansible.Env = append(s.ansible.Env, "ANSIBLE_COLLECTIONS_PATH="+path)
@@ -73,19 +73,19 @@ func TestAnotherPlatform(t *testing.T) {
 			testenv.Contains(t, s.play(t, "box", tolerated), "This host is freebsd-riscv64", "make dist PLATFORMS=freebsd-riscv64", builds)
 		}
 
-		testenv.Must(t, os.Symlink(testenv.Hawser(t), filepath.Join(bin, "hawser")))
+		testenv.Must(t, os.Symlink(testenv.HawserBinary(t), filepath.Join(bin, "hawser")))
 		testenv.Lacks(t, strings.Join(append(s.sshCommands(t), s.play(t, "box1", ownConfigMap)), ""), "mktemp")
 		testenv.Must(t, os.Remove(filepath.Join(bin, "hawser")))
 
 		testenv.Must(t, os.Mkdir(builds, 0o755))
-		testenv.Must(t, install.CopyBinary(testenv.Hawser(t), filepath.Join(builds, "hawser")))
+		testenv.Must(t, install.CopyBinary(testenv.HawserBinary(t), filepath.Join(builds, "hawser")))
 		testenv.Must(t, os.Truncate(filepath.Join(builds, "hawser"), 1<<20))
 		testenv.Contains(t, s.play(t, "box2", tolerated), "does not match its checksum")
 		testenv.Equal(t, "cache after a bad copy", engines(t, cache), oneEngine[:1])
 
-		testenv.Must(t, install.CopyBinary(testenv.Hawser(t), filepath.Join(builds, "hawser")))
+		testenv.Must(t, install.CopyBinary(testenv.HawserBinary(t), filepath.Join(builds, "hawser")))
 		s.play(t, "box3", ownConfigMap)
-		testenv.Equal(t, "made", s.Names(t, "ConfigMap", s.ns), []string{"box1", "box3"})
+		testenv.Equal(t, "made", s.ObjectNames(t, "ConfigMap", s.ns), []string{"box1", "box3"})
 		testenv.Equal(t, "cache", engines(t, cache), oneEngine)
 	})
 }

@@ -58,7 +58,7 @@ func newWindow(t *testing.T) window {
 	if _, err := exec.LookPath("chromedriver"); testing.Short() {
 		t.Skip("needs a browser; make test runs it")
 	} else if err != nil {
-		Skip(t, "needs chromium and chromedriver on PATH")
+		SkipOrFailInCI(t, "needs chromium and chromedriver on PATH")
 	}
 	b, err := browser.Start(t.Context())
 	Must(t, err)

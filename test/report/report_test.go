@@ -23,7 +23,7 @@ type site struct {
 func newSite(t *testing.T, tools string) site {
 	t.Parallel()
 	s := site{Cluster: SharedCluster(t, Newest), dir: t.TempDir()}
-	s.ns = s.Namespace(t)
+	s.ns = s.NewNamespace(t)
 	s.ansible = Ansible{Tools: tools, Kubeconfig: s.Kubeconfig, Args: []string{"-e", "ns=" + s.ns}, Env: []string{
 		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH=" + filepath.Join(s.dir, "report.md"),
 	}}
@@ -83,9 +83,9 @@ func TestTheVerdictOfAnUpgrade(t *testing.T) {
 {apiVersion: v1, kind: ConfigMap, metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade} } }`)
 		return "\n- kubernetes.core.helm: {name: app, namespace: '{{ ns }}', chart_ref: ./" + version + "}"
 	}
-	s.ansible.Playbook(t, s.playbook(t, chart("1.0.0")))
+	s.ansible.RunPlaybook(t, s.playbook(t, chart("1.0.0")))
 	s.ansible.Env = append(s.ansible.Env, "HAWSER_PREVIEW=off")
-	s.ansible.Playbook(t, s.playbook(t, chart("2.0.0")+`
+	s.ansible.RunPlaybook(t, s.playbook(t, chart("2.0.0")+`
 - {name: a script, command: "true"}
 - {name: not wanted, command: "true", when: false}
 - kubernetes.core.k8s: {kind: ConfigMap, name: polled, namespace: '{{ ns }}', server_side_apply: {field_manager: m}}
@@ -97,10 +97,10 @@ func TestTheVerdictOfAnUpgrade(t *testing.T) {
 		"/web: lab.test/web:1.0.0 → lab.test/web:2.0.0", "/app: app-1.0.0 → app-2.0.0",
 		"/migrate (pre-upgrade)", "**Skipped by check mode** (1)\n\n- a script", "is ignored without apply")
 
-	page, _ := s.ansible.Hawser(t, "helm", "diff", "app", filepath.Join(s.dir, "2.0.0"), "-n", s.ns, "-o", "html").Output()
+	page, _ := s.ansible.HawserCommand(t, "helm", "diff", "app", filepath.Join(s.dir, "2.0.0"), "-n", s.ns, "-o", "html").Output()
 	Contains(t, string(page), "<!DOCTYPE html>", "app-1.0.0 → app-2.0.0")
 	s.ansible.Env = append(s.ansible.Env, "HAWSER_REPORT_PATH="+filepath.Join(s.dir, "report.html"))
-	s.ansible.Playbook(t, s.playbook(t, chart("2.0.0")))
+	s.ansible.RunPlaybook(t, s.playbook(t, chart("2.0.0")))
 	page, _ = os.ReadFile(filepath.Join(s.dir, "report.html"))
 	Contains(t, string(page), "<!DOCTYPE html>", "1 created, 1 updated.", "app-1.0.0 → app-2.0.0")
 }
@@ -116,7 +116,7 @@ func TestWhatADeletionTakesWithIt(t *testing.T) {
 	s.Apply(t, s.ns,
 		`{kind: PersistentVolumeClaim, metadata: {name: orders, ownerReferences: [{apiVersion: %s, kind: Vault, name: a, uid: %s}]},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, vault, s.Get(t, vault+" Vault", s.ns, "a").UID())
-	engine, claim := Engine{Kubeconfig: s.Kubeconfig, Check: true, Diff: true}, "takes with it PersistentVolumeClaim "+s.ns+"/orders"
+	engine, claim := ModuleRunner{Kubeconfig: s.Kubeconfig, Check: true, Diff: true}, "takes with it PersistentVolumeClaim "+s.ns+"/orders"
 	for what, want := range map[string]string{
 		"kind: Namespace, name: " + s.ns: claim + ", Vault (2); among them Vault " + s.ns + "/a, Vault " + s.ns + "/b\n",
 		"api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: vaults." +
@@ -130,6 +130,6 @@ func TestWhatADeletionTakesWithIt(t *testing.T) {
 	Lacks(t, orphaning, "takes with it")
 
 	engine.Kubeconfig = s.KubeconfigFor(t, "",
-		s.LimitedUser(t, s.ns, `[{apiGroups: [""], resources: [namespaces], verbs: [get, delete]}]`), "")
+		s.NewUserWithRules(t, s.ns, `[{apiGroups: [""], resources: [namespaces], verbs: [get, delete]}]`), "")
 	Contains(t, engine.Run(t, "k8s", "{state: absent, kind: Namespace, name: %s}", s.ns).String("diff", "prepared"), "could not look")
 }

@@ -73,9 +73,9 @@ func randomPolicy(r *rand.Rand, prefix string) string {
 }
 
 // mentions reports whether a list of rights covers a question. If exactly is set, a wildcard matches only a wildcard.
-func mentions(rights []rbac.Right, q question, exactly bool) bool {
+func mentions(rights []rbac.PermissionGroup, q question, exactly bool) bool {
 	fits := func(written, asked string) bool { return written == asked || !exactly && written == "*" }
-	return slices.ContainsFunc(rights, func(right rbac.Right) bool {
+	return slices.ContainsFunc(rights, func(right rbac.PermissionGroup) bool {
 		isTarget := func(target string) bool {
 			target, subresource, _ := strings.Cut(target, "/")
 			resource, group, _ := strings.Cut(target, ".")
@@ -118,8 +118,10 @@ func TestRightsAgreeWithTheAuthorizer(t *testing.T) {
 			after := s.answers(t, "after", questions)
 			Equal(t, "some answer changes", slices.ContainsFunc(questions, func(q question) bool { return before[q] != after[q] }), true)
 			for _, q := range questions {
-				for effect, happens := range map[rbac.Effect]bool{rbac.Gains: after[q] && !before[q], rbac.Loses: before[q] && !after[q]} {
-					var rights []rbac.Right
+				for effect, happens := range map[rbac.GainOrLoss]bool{
+					rbac.Gains: after[q] && !before[q], rbac.Loses: before[q] && !after[q],
+				} {
+					var rights []rbac.PermissionGroup
 					for _, change := range shown.Verdict.Rights {
 						if change.Effect == effect && slices.Contains(change.Subjects, rbac.Ref{Kind: "User", Name: q.user}) {
 							rights = append(rights, change.Rights...)

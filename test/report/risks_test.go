@@ -15,7 +15,7 @@ import (
 
 // hawser returns what a command prints on standard output.
 func (s site) hawser(t *testing.T, args ...string) string {
-	command := s.ansible.Hawser(t, args...)
+	command := s.ansible.HawserCommand(t, args...)
 	command.Dir = s.dir
 	output, _ := command.Output()
 	return string(output)
@@ -68,9 +68,9 @@ func TestRightsComeFromAllTasksAndTheLiveBindings(t *testing.T) {
 	s := newSite(t, Newest)
 	s.Apply(t, s.ns, readsPods+"\n---\n%s\n---\n%s",
 		binding("RoleBinding", "ann", "Role reader", "ann"), binding("RoleBinding", "old", "Role reader", "bob"))
-	proxy := s.Proxy(t, nil)
+	proxy := s.StartProxy(t, nil)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
-	s.ansible.Env = append(s.ansible.Env, "PATH="+filepath.Dir(Tool(t, Newest, "kubectl"))+":"+os.Getenv("PATH"))
+	s.ansible.Env = append(s.ansible.Env, "PATH="+filepath.Dir(PinnedToolPath(t, Newest, "kubectl"))+":"+os.Getenv("PATH"))
 	playbook := s.playbook(t, `
 - kubernetes.core.k8s: {kind: RoleBinding, api_version: rbac.authorization.k8s.io/v1, name: old, namespace: '{{ ns }}', state: absent}
 - command: kubectl create rolebinding new -n {{ ns }} --role reader --user bob
@@ -80,14 +80,16 @@ func TestRightsComeFromAllTasksAndTheLiveBindings(t *testing.T) {
 	shown := s.hawser(t, "playbook", "diff", playbook, "--", "-e", "ns="+s.ns)
 	Contains(t, shown, "Rights (1):\n  User ann, User bob gain in "+s.ns+": get on secrets (through Role "+s.ns+"/reader)\n")
 	Equal(t, "lines for the cluster of a module and a command", strings.Count(shown, "Cluster: "+proxy.URL+", context test\n"), 1)
-	lists := slices.DeleteFunc(proxy.Take(), func(request string) bool { return !strings.Contains(request, "/clusterroles?limit=") })
+	lists := slices.DeleteFunc(proxy.TakeRequests(), func(request string) bool {
+		return !strings.Contains(request, "/clusterroles?limit=")
+	})
 	Equal(t, "the lists of ClusterRoles", len(lists), 1)
 }
 
 func TestRightsThatAUserMayNotLookUp(t *testing.T) {
 	s := newSite(t, Newest)
 	s.Apply(t, s.ns, readsPods)
-	user := s.LimitedUser(t, s.ns, "[{apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get]}]")
+	user := s.NewUserWithRules(t, s.ns, "[{apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get]}]")
 	s.ansible.Kubeconfig = s.KubeconfigFor(t, "", user, "")
 	shown := s.diff(t, binding("RoleBinding", "a", "Role reader", "ann")+"\n---\n"+binding("RoleBinding", "b", "ClusterRole edit", "bob")+`
 ---
@@ -148,7 +150,7 @@ func TestAFailureDoesNotQuoteATemplateOrAVariable(t *testing.T) {
 			for name, value := range faults {
 				WriteFile(t, s.dir, name+".j2", fmt.Sprintf(manifest, value))
 			}
-			s.ansible.Playbook(t, s.playbook(t, `
+			s.ansible.RunPlaybook(t, s.playbook(t, `
 - ignore_errors: true
   vars: {settings: {dsn: confidential, other: '{{ elsewhere }}'}}
   block:
@@ -172,15 +174,15 @@ func TestAFailureDoesNotQuoteATemplateOrAVariable(t *testing.T) {
 func TestAListOfBindingsThatFailsIsNotAskedForAgain(t *testing.T) {
 	s := newSite(t, Newest)
 	var lists atomic.Int64
-	s.ansible.Kubeconfig = s.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.ansible.Kubeconfig = s.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if !strings.HasSuffix(r.URL.Path, "/rolebindings") {
 			next.ServeHTTP(w, r)
 			return
 		}
 		lists.Add(1)
-		Refuse(w, http.StatusGatewayTimeout, "Timeout")
+		RespondWithStatus(w, http.StatusGatewayTimeout, "Timeout")
 	}).Kubeconfig
-	s.ansible.Playbook(t, s.playbook(t, `
+	s.ansible.RunPlaybook(t, s.playbook(t, `
 - loop: [a, b]
   kubernetes.core.k8s: {kind: Role, api_version: rbac.authorization.k8s.io/v1, name: '{{ item }}', namespace: '{{ ns }}',
     definition: {rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}}`))

@@ -44,7 +44,8 @@ func TestAWaitSaysWhatItIsFor(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, c.tools)
-			s.ansible.Env = append(s.ansible.Env, "ANSIBLE_STDOUT_CALLBACK="+c.callback, "ANSIBLE_COLLECTIONS_PATH="+DropIn(t),
+			s.ansible.Env = append(s.ansible.Env, "ANSIBLE_STDOUT_CALLBACK="+c.callback,
+				"ANSIBLE_COLLECTIONS_PATH="+DropInCollectionsPath(t),
 				"ANSIBLE_CALLBACK_PLUGINS="+filepath.Dir(WriteFile(t, t.TempDir(), "wrapping.py", wrapping)))
 			command := s.ansible.Command(t, "ansible-playbook", append(s.ansible.Args, s.playbook(t, waiting))...)
 			var other bytes.Buffer
@@ -78,7 +79,7 @@ func TestAWaitKeepsSecrets(t *testing.T) {
 - kubernetes.core.k8s: {namespace: '{{ ns }}', wait: true, wait_condition: {type: Ready}, wait_timeout: 6,
     definition: [{kind: Service, metadata: {name: web}}, {kind: Secret, metadata: {name: key}, stringData: {password: planted-password}}]}
   ignore_errors: true`
-	printed := s.ansible.Playbook(t, s.playbook(t, task+task+"\n  no_log: true"))
+	printed := s.ansible.RunPlaybook(t, s.playbook(t, task+task+"\n  no_log: true"))
 	Lacks(t, printed, "planted-password")
 	Equal(t, "lines", regexp.MustCompile(`waiting: .*`).FindAllString(printed, -1),
 		[]string{"waiting: [localhost] Service " + s.ns + "/web: its condition Ready is False: Bad: ***"})

@@ -37,8 +37,8 @@ const endOfStep = "--- end of step ---\n"
 func TestMain(m *testing.M) { Main(m) }
 
 func TestEachStepPrintsWhatThePageShows(t *testing.T) {
-	Tool(t, Newest, "kube-apiserver")
-	path := filepath.Join(Root(), "docs", "tutorial.md")
+	PinnedToolPath(t, Newest, "kube-apiserver")
+	path := filepath.Join(RepositoryRoot(), "docs", "tutorial.md")
 	content, err := os.ReadFile(path)
 	Must(t, err)
 	page := string(content)
@@ -74,9 +74,9 @@ func TestEachStepPrintsWhatThePageShows(t *testing.T) {
 }
 
 func TestTheREADMEQuotesTheTutorialsVerdict(t *testing.T) {
-	readme, err := os.ReadFile(filepath.Join(Root(), "README.md"))
+	readme, err := os.ReadFile(filepath.Join(RepositoryRoot(), "README.md"))
 	Must(t, err)
-	page, err := os.ReadFile(filepath.Join(Root(), "docs", "tutorial.md"))
+	page, err := os.ReadFile(filepath.Join(RepositoryRoot(), "docs", "tutorial.md"))
 	Must(t, err)
 	_, verdict, found := strings.Cut(string(readme), "```text\n")
 	if !found {
@@ -92,7 +92,7 @@ func typeIntoShell(t *testing.T, script string) string {
 	t.Helper()
 	prefix := t.TempDir()
 	shell := exec.Command("bash")
-	shell.Dir = Root()
+	shell.Dir = RepositoryRoot()
 	shell.Env = append(sandbox.IsolatedEnviron(),
 		"PREFIX="+prefix, "PATH="+prefix+"/bin:"+os.Getenv("PATH"), "MAKEFLAGS=", "LC_ALL=C.UTF-8")
 	shell.Stdin = strings.NewReader(script)

@@ -28,7 +28,7 @@ func (l *lab) waitLatency() {
 				touch(touched)), p)
 			// Each run becomes ready at a different point in the poll interval.
 			time.Sleep(4*time.Second + time.Duration(i)*700*time.Millisecond)
-			services := object.MustBuiltin("Service")
+			services := object.MustBuiltinResource("Service")
 			service := must(l.admin.Get(l.ctx, services, p.namespace, "s"))
 			options := mutation.Options{Subresource: "status"}
 			ready := time.Now()

@@ -128,7 +128,7 @@ func (l *lab) start(c command, p runTarget) func() sample {
 	result := l.writeFile("")
 	log := must(os.Create(l.writeFile("")))
 	process := exec.CommandContext(l.ctx, must(os.Executable()), append([]string{measureArgument, result}, c.args...)...)
-	process.Env = slices.Concat(sandbox.IsolatedEnviron(), sandbox.HomeVariables(l.plane.Dir), []string{
+	process.Env = slices.Concat(sandbox.IsolatedEnviron(), sandbox.EnvForHomeFolder(l.plane.Dir), []string{
 		"PATH=" + tool("incumbent", "") + ":/usr/bin:/bin", "TMPDIR=" + l.plane.Dir,
 		"KUBECONFIG=" + p.kubeconfig, "BENCH_NAMESPACE=" + p.namespace,
 	}, c.env)
@@ -151,8 +151,8 @@ func (l *lab) start(c command, p runTarget) func() sample {
 	}
 }
 
-// waitUntilIdle waits until the machine is idle, because the control plane stays busy for seconds after a run with large CRDs.
-// On a system without /proc/stat, it returns after one interval.
+// waitUntilIdle waits until the machine is idle, because the control plane stays busy for seconds after a run with
+// large CRDs. On a system without /proc/stat, it returns after one interval.
 func (l *lab) waitUntilIdle() {
 	const interval, quiet, patience = 200 * time.Millisecond, 6, 150 // quiet is CPU time in hundredths of a second
 	busy := func() (ticks int) {

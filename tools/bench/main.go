@@ -29,7 +29,7 @@ func main() {
 		os.Exit(measureChild(os.Args[2:]))
 	}
 	flag.Parse()
-	if err := run(interrupt.Context()); err != nil {
+	if err := run(interrupt.SignalContext()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}

@@ -89,5 +89,6 @@ func moduleCommand(args map[string]any, withDiff bool) command {
 		"diff":    withDiff,
 		"report":  withDiff,
 	}
-	return command{args: []string{hawserPath(), task.Command}, stdin: string(object.CanonicalJSON(request)), mustNotPrint: `"failed":true`}
+	return command{args: []string{hawserPath(), task.EngineSubcommand}, stdin: string(object.CanonicalJSON(request)),
+		mustNotPrint: `"failed":true`}
 }

@@ -42,7 +42,7 @@ var steps = []struct {
 func main() {
 	shell := flag.Bool("shell", false, "open a shell on the control plane, and do not run the example")
 	flag.Parse()
-	if err := run(interrupt.Context(), *shell); err != nil {
+	if err := run(interrupt.SignalContext(), *shell); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
@@ -61,7 +61,7 @@ func run(ctx context.Context, shell bool) error {
 	defer fmt.Println("The control plane is gone.")
 	defer plane.Stop()
 
-	environment := append(append(sandbox.IsolatedEnviron(), sandbox.HomeVariables(plane.Dir)...),
+	environment := append(append(sandbox.IsolatedEnviron(), sandbox.EnvForHomeFolder(plane.Dir)...),
 		"PATH="+bin+":/usr/bin:/bin", "KUBECONFIG="+plane.Kubeconfig,
 		"ANSIBLE_LOCALHOST_WARNING=0", "ANSIBLE_INVENTORY_UNPARSED_WARNING=0",
 		"ANSIBLE_COLLECTIONS_PATH="+filepath.Join(plane.Dir, "collections"))

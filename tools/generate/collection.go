@@ -20,7 +20,7 @@ const (
 )
 
 func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
-	galaxy := object.Object(install.CollectionInfo())
+	galaxy := object.Object(install.GalaxyMetadata())
 	galaxy["build_ignore"] = []string{"*.go"}
 	files := map[string]string{"collection/galaxy.yml": notice + object.YAML(galaxy)}
 
@@ -44,14 +44,14 @@ func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
 		files[folder+p.Name+".yml"] = notice + object.YAML(documentation(p))
 	}
 	for group := range runtime.Map("action_groups") {
-		runtime.Set(append(runtime.List("action_groups", group), install.DropInGroupEntry(group)), "action_groups", group)
+		runtime.Set(append(runtime.List("action_groups", group), install.DropInActionGroupEntry(group)), "action_groups", group)
 	}
 	files["collection/meta/runtime.yml"] = notice + install.RoutingYAML(runtime)
 
 	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number,
 		moduleNames(plugins), moduleNames(helmPlugins),
 		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.Writes })))
-	files["collection/"+install.LocationFile] = install.LocationFileContent("")
+	files["collection/"+install.BinariesPathFile] = install.BinariesPathFileContent("")
 	return files
 }
 

@@ -23,7 +23,7 @@ func referencePages(plugins []task.Plugin) map[string]string {
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 	shared := &option.Set{}
-	(&module.Auth{}).Declare(shared)
+	(&module.ConnectionOptions{}).Declare(shared)
 	pages := map[string]string{
 		"docs/reference/connection-options.md": pageNotice + "# Connection options\n\n" +
 			"Every `k8s*` module and cluster lookup takes these.\n\n" + optionHeader + optionRows(shared.Options, ""),

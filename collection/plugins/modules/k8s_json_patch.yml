@@ -49,7 +49,7 @@ DOCUMENTATION:
     hidden_fields:
       default: []
       description:
-      - Fields to leave out of results and diffs, such as C(metadata.managedFields), C(spec.containers[0].env) or C(metadata.annotations[example.com/key]). Their copies in the apply record are left out too.
+      - Fields to leave out of results and diffs, such as C(metadata.managedFields), C(spec.containers[0].env) or C(metadata.annotations[example.com/key]). Their copies in the last-applied annotation are left out too.
       elements: str
       type: list
     host:

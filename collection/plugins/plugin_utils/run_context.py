@@ -82,6 +82,7 @@ def describe_shadow(action: Any, variables: Mapping[str, Any], writes: bool) -> 
 
 def send_with_run_files(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:
     """Sends a request, with the run folder's files, to an engine that cannot open that folder itself."""
+    run = {**run, "is_async": in_background}
     if not run.get("folder"):
         return engine.unpack_run_updates(send(run))
     run = {**run, "folder": {"refused": run_folder.has_plan_refusal()}}

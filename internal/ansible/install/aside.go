@@ -10,7 +10,7 @@ import (
 // where Ansible does not look.
 const setAsideFolder = "hawser-set-aside"
 
-func (t Target) setRealCopyAside() error {
+func (t CollectionsFolder) setRealCopyAside() error {
 	if !exists(t.kubernetesCoreFolder()) || t.HasDropIn() {
 		return nil
 	}
@@ -22,7 +22,7 @@ func (t Target) setRealCopyAside() error {
 	return nil
 }
 
-func (t Target) putRealCopyBack() error {
+func (t CollectionsFolder) putRealCopyBack() error {
 	if times := t.timesSetAside(); times > 0 && !exists(t.kubernetesCoreFolder()) {
 		if err := move(t.setAsidePath(times), t.kubernetesCoreFolder()); err != nil {
 			return fmt.Errorf("cannot put kubernetes.core back: %w", err)
@@ -37,11 +37,11 @@ func (t Target) putRealCopyBack() error {
 
 // setAsidePath returns the folder of the nth copy that was set aside. There can be several, because ansible-galaxy may
 // install kubernetes.core again over the drop-in.
-func (t Target) setAsidePath(number int) string {
+func (t CollectionsFolder) setAsidePath(number int) string {
 	return filepath.Join(t.Root, setAsideFolder, "kubernetes.core-"+strconv.Itoa(number))
 }
 
-func (t Target) timesSetAside() int {
+func (t CollectionsFolder) timesSetAside() int {
 	times := 0
 	for exists(t.setAsidePath(times + 1)) {
 		times++

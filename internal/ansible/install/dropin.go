@@ -27,14 +27,14 @@ const (
 
 func isDropIn(folder string) bool { return exists(filepath.Join(folder, markerFile)) }
 
-func (t Target) kubernetesCoreFolder() string { return t.folder("kubernetes", "core") }
+func (t CollectionsFolder) kubernetesCoreFolder() string { return t.folder("kubernetes", "core") }
 
 // HasDropIn reports whether the kubernetes.core in this folder is Hawser's drop-in, from any release of Hawser.
-func (t Target) HasDropIn() bool { return isDropIn(t.kubernetesCoreFolder()) }
+func (t CollectionsFolder) HasDropIn() bool { return isDropIn(t.kubernetesCoreFolder()) }
 
 // InstallDropIn writes a kubernetes.core collection that routes tasks to hawser.k8s. If a real kubernetes.core is
 // installed here or in one of the places, the drop-in links to its plugins, so that code that imports them still works.
-func (t Target) InstallDropIn(places []SearchFolder) error {
+func (t CollectionsFolder) InstallDropIn(places []SearchFolder) error {
 	if err := t.setRealCopyAside(); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func writeMetadata(staged string, runtime object.Object) error {
 	if err := write(staged, markerFile, notice); err != nil {
 		return err
 	}
-	info := CollectionInfo()
+	info := GalaxyMetadata()
 	info["namespace"] = "kubernetes"
 	info["name"] = "core"
 	info["version"] = kubernetesCoreVersion
@@ -100,7 +100,7 @@ func writeMetadata(staged string, runtime object.Object) error {
 	return writeManifest(staged, info)
 }
 
-func (t Target) removeDropIn() error {
+func (t CollectionsFolder) removeDropIn() error {
 	if t.HasDropIn() {
 		if err := os.RemoveAll(t.kubernetesCoreFolder()); err != nil {
 			return err

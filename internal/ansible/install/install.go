@@ -18,17 +18,17 @@ import (
 // BinaryNames are the names of Hawser's two binaries, which must always be installed in the same folder.
 var BinaryNames = []string{"hawser", "hawser-helm"}
 
-// Target is a folder on Ansible's collections path, in which Hawser is installed or looked for.
-type Target struct {
+// CollectionsFolder is a folder on Ansible's collections path, in which Hawser is installed or looked for.
+type CollectionsFolder struct {
 	Root   string // the parent of ansible_collections
 	Printf func(format string, args ...any)
 }
 
-// NewTarget returns the Target at path, which prints its messages with say. As in Ansible's own settings, the path may
-// end in ansible_collections or name the folder above it.
-func NewTarget(path string, say func(string, ...any)) (Target, error) {
+// NewCollectionsFolder returns the CollectionsFolder at path, which prints its messages with say. As in Ansible's own
+// settings, the path may end in ansible_collections or name the folder above it.
+func NewCollectionsFolder(path string, say func(string, ...any)) (CollectionsFolder, error) {
 	root, err := filepath.Abs(path)
-	return Target{Root: collectionsRoot(root), Printf: say}, err
+	return CollectionsFolder{Root: collectionsRoot(root), Printf: say}, err
 }
 
 func collectionsRoot(path string) string {
@@ -38,12 +38,12 @@ func collectionsRoot(path string) string {
 	return filepath.Clean(path)
 }
 
-func (t Target) folder(namespace, name string) string {
+func (t CollectionsFolder) folder(namespace, name string) string {
 	return filepath.Join(t.Root, "ansible_collections", namespace, name)
 }
 
-// CollectionInfo is the metadata of hawser.k8s, for galaxy.yml and MANIFEST.json.
-func CollectionInfo() map[string]any {
+// GalaxyMetadata is the metadata of hawser.k8s, for galaxy.yml and MANIFEST.json.
+func GalaxyMetadata() map[string]any {
 	return map[string]any{
 		"namespace": "hawser", "name": "k8s", "version": version.Number, "readme": "README.md",
 		"authors": []string{"The Hawser authors"}, "license": []string{"GPL-3.0-or-later"}, "dependencies": map[string]any{},
@@ -52,7 +52,7 @@ func CollectionInfo() map[string]any {
 }
 
 // Install writes the collection hawser.k8s, and copies the binaries from enginesDir into it.
-func (t Target) Install(enginesDir string) error {
+func (t CollectionsFolder) Install(enginesDir string) error {
 	folder := t.folder("hawser", "k8s")
 	engines := filepath.Join("engines", runtime.GOOS+"-"+runtime.GOARCH)
 	err := replaceFolder(folder, func(staged string) error {
@@ -65,10 +65,10 @@ func (t Target) Install(enginesDir string) error {
 		if err := t.copyEngines(enginesDir, filepath.Join(staged, engines)); err != nil {
 			return err
 		}
-		if err := write(staged, LocationFile, LocationFileContent(filepath.Join(folder, engines))); err != nil {
+		if err := write(staged, BinariesPathFile, BinariesPathFileContent(filepath.Join(folder, engines))); err != nil {
 			return err
 		}
-		return writeManifest(staged, CollectionInfo())
+		return writeManifest(staged, GalaxyMetadata())
 	})
 	if err != nil {
 		return fmt.Errorf("cannot install the collection in %s: %w", folder, err)
@@ -95,18 +95,18 @@ func keepOtherPlatforms(installed, staged, platform string) error {
 	return nil
 }
 
-// LocationFile is the generated Python file that holds the path of the binaries. A module cannot work that path out,
+// BinariesPathFile is the generated Python file that holds the path of the binaries. A module cannot work that path out,
 // because Ansible runs it from a temporary archive and not from the collection's folder.
-const LocationFile = "plugins/module_utils/installed.py"
+const BinariesPathFile = "plugins/module_utils/installed.py"
 
-// LocationFileContent returns the content of LocationFile for binaries in the folder engines.
-func LocationFileContent(engines string) string {
+// BinariesPathFileContent returns the content of BinariesPathFile for binaries in the folder engines.
+func BinariesPathFileContent(engines string) string {
 	return fmt.Sprintf("# Written by make generate, and again by hawser collection install.\nVERSION = %q\nENGINES = %q\n",
 		version.Number, engines)
 }
 
 // Uninstall removes hawser.k8s and the drop-in, and restores the real kubernetes.core if it was set aside.
-func (t Target) Uninstall() error {
+func (t CollectionsFolder) Uninstall() error {
 	if err := t.removeDropIn(); err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (t Target) Uninstall() error {
 	return nil
 }
 
-func (t Target) copyEngines(from, to string) error {
+func (t CollectionsFolder) copyEngines(from, to string) error {
 	if err := os.MkdirAll(to, 0o755); err != nil {
 		return err
 	}

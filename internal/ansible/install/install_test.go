@@ -15,9 +15,9 @@ const (
 	imports  = "from ansible_collections.kubernetes.core.plugins.module_utils import x"
 )
 
-func newTarget(t *testing.T) (Target, *strings.Builder) {
+func newTarget(t *testing.T) (CollectionsFolder, *strings.Builder) {
 	said := &strings.Builder{}
-	return Target{Root: t.TempDir(), Printf: func(format string, args ...any) { fmt.Fprintf(said, format+"\n", args...) }}, said
+	return CollectionsFolder{Root: t.TempDir(), Printf: func(format string, args ...any) { fmt.Fprintf(said, format+"\n", args...) }}, said
 }
 
 func writeRealCopy(t *testing.T, folder, content string) {

@@ -7,9 +7,9 @@ import (
 )
 
 // findRealCopy returns the folder of the real kubernetes.core to link to, or "".
-func (t Target) findRealCopy(places []SearchFolder) string {
+func (t CollectionsFolder) findRealCopy(places []SearchFolder) string {
 	for _, place := range append([]SearchFolder{{Root: t.Root}}, places...) {
-		folder := Target{Root: place.Root}.realCopy()
+		folder := CollectionsFolder{Root: place.Root}.realCopy()
 		if isFolder(filepath.Join(folder, "plugins")) {
 			return folder
 		}
@@ -19,7 +19,7 @@ func (t Target) findRealCopy(places []SearchFolder) string {
 
 // realCopy returns the folder in which this target's real kubernetes.core would be: its usual place, or where it was
 // last set aside. The folder may not exist.
-func (t Target) realCopy() string {
+func (t CollectionsFolder) realCopy() string {
 	if exists(t.kubernetesCoreFolder()) && !t.HasDropIn() {
 		return t.kubernetesCoreFolder()
 	}
@@ -32,7 +32,7 @@ func (t Target) realCopy() string {
 
 // linkPlugins makes the drop-in link to each plugin folder of the real kubernetes.core. Modules get a link each, so
 // that Hawser's own modules can be added to the same folder.
-func (t Target) linkPlugins(real, staged string) error {
+func (t CollectionsFolder) linkPlugins(real, staged string) error {
 	if real == "" {
 		return nil
 	}
@@ -53,9 +53,9 @@ func (t Target) linkPlugins(real, staged string) error {
 	return nil
 }
 
-// link creates a symbolic link. A link that stays inside this Target is relative, so that a project's collections
-// folder can be moved.
-func (t Target) link(target, name string) error {
+// link creates a symbolic link. A link that stays inside this CollectionsFolder is relative, so that a project's
+// collections folder can be moved.
+func (t CollectionsFolder) link(target, name string) error {
 	root, _ := filepath.EvalSymlinks(t.Root)
 	folder, _ := filepath.EvalSymlinks(filepath.Dir(name))
 	within, inside := strings.CutPrefix(target, t.Root+string(filepath.Separator))

@@ -23,9 +23,9 @@ type SearchFolder struct {
 
 const reasonPythonPackages = "among Python's packages"
 
-// SearchPath returns Ansible's collections path. It asks ansible-config, which also reads ansible.cfg, and falls back
+// CollectionsPath returns Ansible's collections path. It asks ansible-config, which also reads ansible.cfg, and falls back
 // to the environment if that program is not installed.
-func SearchPath(ctx context.Context) (places []SearchFolder) {
+func CollectionsPath(ctx context.Context) (places []SearchFolder) {
 	paths, origin := pathFromEnvironment()
 	if configured, from := listSetting(ctx, "COLLECTIONS_PATHS"); len(configured) > 0 {
 		paths = configured
@@ -48,9 +48,9 @@ func pathFromEnvironment() (paths []string, origin string) {
 	return []string{home + "/collections", "/usr/share/ansible/collections"}, "default"
 }
 
-// WithPythonPackages returns the search path followed by the folders in Python's site-packages that hold collections. Ansible
-// searches those last.
-func WithPythonPackages(ctx context.Context, searchPath []SearchFolder) []SearchFolder {
+// WithSitePackagesFolders returns the search path followed by the folders in Python's site-packages that hold
+// collections. Ansible searches those last.
+func WithSitePackagesFolders(ctx context.Context, searchPath []SearchFolder) []SearchFolder {
 	var listed map[string]any
 	runAnsibleJSON(ctx, &listed, "ansible-galaxy", "collection", "list", "--format", "json")
 	places := slices.Clone(searchPath)

@@ -59,8 +59,8 @@ func RoutingYAML(runtime object.Object) string {
 // drop-in.
 func membersGroup(group string) string { return "routed_to_hawser_" + group }
 
-// DropInGroupEntry returns the entry for an action group of hawser.k8s that adds the drop-in's modules to that group.
-func DropInGroupEntry(group string) any {
+// DropInActionGroupEntry returns the entry for an action group of hawser.k8s that adds the drop-in's modules to that group.
+func DropInActionGroupEntry(group string) any {
 	return extendGroups("kubernetes.core." + membersGroup(group))
 }
 

@@ -6,9 +6,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// PrintStatus prints which kubernetes.core Ansible would use for a playbook in the given folder, and why. It reports whether
-// that is a working drop-in.
-func PrintStatus(places []SearchFolder, here string, say func(string, ...any)) (inForce bool) {
+// PrintWhichCollectionIsUsed prints which kubernetes.core Ansible would use for a playbook in the given folder, and
+// why. It reports whether that is a working drop-in.
+func PrintWhichCollectionIsUsed(places []SearchFolder, here string, say func(string, ...any)) (inForce bool) {
 	beside := SearchFolder{filepath.Join(here, "collections"), "in the collections folder beside the playbook"}
 	places = append([]SearchFolder{beside}, places...)
 	copies := foldersWithCollection(places, "kubernetes", "core")
@@ -19,11 +19,11 @@ func PrintStatus(places []SearchFolder, here string, say func(string, ...any)) (
 		}
 		return false
 	}
-	first := Target{Root: copies[0].Root, Printf: say}
+	first := CollectionsFolder{Root: copies[0].Root, Printf: say}
 	inForce = first.printVerdict(copies[0].Reason, foldersWithCollection(places, "hawser", "k8s"))
 	say("Ansible uses %s, the first that it finds: %s", first.kubernetesCoreFolder(), copies[0].Reason)
 	for _, place := range copies[1:] {
-		later := Target{Root: place.Root}
+		later := CollectionsFolder{Root: place.Root}
 		say("It hides %s in %s, %s", later.title(), later.kubernetesCoreFolder(), place.Reason)
 	}
 	if inForce {
@@ -36,14 +36,14 @@ func PrintStatus(places []SearchFolder, here string, say func(string, ...any)) (
 // foldersWithCollection returns the places in which a collection is installed, without duplicates.
 func foldersWithCollection(places []SearchFolder, namespace, name string) (found []SearchFolder) {
 	for _, place := range places {
-		if isFolder(Target{Root: place.Root}.folder(namespace, name)) && indexOfFolder(found, place.Root) < 0 {
+		if isFolder(CollectionsFolder{Root: place.Root}.folder(namespace, name)) && indexOfFolder(found, place.Root) < 0 {
 			found = append(found, place)
 		}
 	}
 	return found
 }
 
-func (t Target) title() string {
+func (t CollectionsFolder) title() string {
 	if t.HasDropIn() {
 		return "a drop-in"
 	}
@@ -52,7 +52,7 @@ func (t Target) title() string {
 
 // printVerdict prints and reports whether this target's kubernetes.core routes tasks to Hawser. why is the reason that
 // Ansible searches this target, and hawsers are the places in which hawser.k8s is installed.
-func (t Target) printVerdict(why string, hawsers []SearchFolder) bool {
+func (t CollectionsFolder) printVerdict(why string, hawsers []SearchFolder) bool {
 	if !t.HasDropIn() {
 		advice := t.installAdvice()
 		if why == reasonPythonPackages { // Ansible searches Python's packages last, so the default folder will do.
@@ -65,7 +65,7 @@ func (t Target) printVerdict(why string, hawsers []SearchFolder) bool {
 		t.Printf("The drop-in is not in force: Ansible does not find hawser.k8s, to which it routes; %s", t.installAdvice())
 		return false
 	}
-	hawser := Target{Root: hawsers[0].Root}
+	hawser := CollectionsFolder{Root: hawsers[0].Root}
 	folder := hawser.folder("hawser", "k8s")
 	t.Printf("The drop-in is in force: tasks go to %s in %s", nameWithVersion("hawser.k8s", folder), folder)
 	if installedVersion(folder) != version.Number {
@@ -74,7 +74,7 @@ func (t Target) printVerdict(why string, hawsers []SearchFolder) bool {
 	return true
 }
 
-func (t Target) describeLinks() {
+func (t CollectionsFolder) describeLinks() {
 	switch real := linkedCopy(t.kubernetesCoreFolder()); {
 	case !exists(filepath.Join(t.kubernetesCoreFolder(), "plugins")):
 		t.Printf("Warning: this drop-in is from 0.1.0, and breaks what imports kubernetes.core's Python; %s", t.installAdvice())
@@ -87,9 +87,9 @@ func (t Target) describeLinks() {
 	}
 }
 
-func (t Target) warnOfCopiesBelow(here string) {
+func (t CollectionsFolder) warnOfCopiesBelow(here string) {
 	for _, root := range readProject(here).collections {
-		if other := (Target{Root: root}); other.hasRealCopy() {
+		if other := (CollectionsFolder{Root: root}); other.hasRealCopy() {
 			t.Printf("Warning: playbooks in %s use the real kubernetes.core beside them; %s", filepath.Dir(root), other.installAdvice())
 		}
 	}

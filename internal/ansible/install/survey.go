@@ -7,7 +7,7 @@ import (
 
 // WarnOfProblems warns of anything that would keep the installation from working for the playbooks in and below the given
 // folder, such as another kubernetes.core that Ansible finds first.
-func (t Target) WarnOfProblems(places []SearchFolder, here string) {
+func (t CollectionsFolder) WarnOfProblems(places []SearchFolder, here string) {
 	var earlier []SearchFolder
 	if at := indexOfFolder(places, t.Root); at >= 0 {
 		earlier = places[:at]
@@ -23,7 +23,7 @@ func (t Target) WarnOfProblems(places []SearchFolder, here string) {
 	}
 	p := readProject(here)
 	for _, root := range distinctRoots(p.collections, earlier) {
-		if other := (Target{Root: root}); other.hasRealCopy() {
+		if other := (CollectionsFolder{Root: root}); other.hasRealCopy() {
 			t.Printf("Warning: the kubernetes.core in %s comes first, so it wins over the drop-in; %s",
 				other.kubernetesCoreFolder(), other.installAdvice())
 		}
@@ -34,13 +34,15 @@ func (t Target) WarnOfProblems(places []SearchFolder, here string) {
 	t.warnOfImporters(append(importingCollections(distinctRoots(append(p.collections, t.Root), places)), p.importers...))
 }
 
-func (t Target) hasRealCopy() bool { return isFolder(t.kubernetesCoreFolder()) && !t.HasDropIn() }
+func (t CollectionsFolder) hasRealCopy() bool {
+	return isFolder(t.kubernetesCoreFolder()) && !t.HasDropIn()
+}
 
-func (t Target) installAdvice() string {
+func (t CollectionsFolder) installAdvice() string {
 	return "run 'hawser collection install --drop-in --path " + t.Root + "'"
 }
 
-func (t Target) warnOfImporters(names []string) {
+func (t CollectionsFolder) warnOfImporters(names []string) {
 	for _, name := range names {
 		if linkedCopy(t.kubernetesCoreFolder()) != "" {
 			t.Printf("%s imports kubernetes.core's Python, so keep the real copy and its Python packages", name)
@@ -56,7 +58,7 @@ func importingCollections(roots []string) (names []string) {
 		for _, namespace := range entries(filepath.Join(root, "ansible_collections")) {
 			for _, collection := range entries(filepath.Join(root, "ansible_collections", namespace)) {
 				name := namespace + "." + collection
-				folder := Target{Root: root}.folder(namespace, collection)
+				folder := CollectionsFolder{Root: root}.folder(namespace, collection)
 				if name != "kubernetes.core" && len(importers(filepath.Join(folder, "plugins"))) > 0 {
 					names = append(names, name+" ("+folder+")")
 				}

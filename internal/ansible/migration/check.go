@@ -21,8 +21,8 @@ type Finding struct {
 	Advice string // what differs and what to do; the same for every task that this difference affects
 }
 
-// FormatFindings formats findings for the terminal. Each advice is printed once with its tasks below it, because one difference
-// can affect hundreds of tasks. The differences stay in the order in which they were first found.
+// FormatFindings formats findings for the terminal. Each advice is printed once with its tasks below it, because one
+// difference can affect hundreds of tasks. The differences stay in the order in which they were first found.
 func FormatFindings(findings []Finding) (lines []string) {
 	var advices []string
 	places := map[string][]string{}
@@ -41,9 +41,9 @@ func FormatFindings(findings []Finding) (lines []string) {
 	return lines
 }
 
-// Check returns the findings for the playbooks and roles under path, which may also be a single file. It calls skip for
-// each file that it cannot read.
-func Check(path string, skip func(file string, err error)) ([]Finding, error) {
+// FindIncompatibleTasks returns the findings for the playbooks and roles under path, which may also be a single file.
+// It calls skip for each file that it cannot read.
+func FindIncompatibleTasks(path string, skip func(file string, err error)) ([]Finding, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot check %s: %w; name a folder of playbooks and roles", path, errors.Unwrap(err))

@@ -18,13 +18,13 @@ func check(t *testing.T, files map[string]string) (findings []Finding, skipped [
 	for name, content := range files {
 		WriteFile(t, ".", name, content)
 	}
-	findings, err := Check(".", func(file string, err error) { skipped = append(skipped, file+": "+err.Error()) })
+	findings, err := FindIncompatibleTasks(".", func(file string, err error) { skipped = append(skipped, file+": "+err.Error()) })
 	Must(t, err)
 	return findings, skipped
 }
 
 func TestEachRuleHasARowOnTheMigrationPage(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(Root(), "docs/migration.md"))
+	page, err := os.ReadFile(filepath.Join(RepositoryRoot(), "docs/migration.md"))
 	Must(t, err)
 	for _, r := range rules {
 		if !strings.Contains(string(page), "\n| "+r.row+" |") {
@@ -34,12 +34,12 @@ func TestEachRuleHasARowOnTheMigrationPage(t *testing.T) {
 }
 
 func TestTheREADMECountsTheDifferencesThatCanStopAPlaybook(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(Root(), "docs/migration.md"))
+	page, err := os.ReadFile(filepath.Join(RepositoryRoot(), "docs/migration.md"))
 	Must(t, err)
 	_, section, _ := strings.Cut(string(page), "\n### Those that can stop a playbook")
 	section, _, _ = strings.Cut(section, "\n### ")
 	rows := strings.Count(section, "\n| ") - strings.Count(section, "\n| Where |")
-	readme, err := os.ReadFile(filepath.Join(Root(), "README.md"))
+	readme, err := os.ReadFile(filepath.Join(RepositoryRoot(), "README.md"))
 	Must(t, err)
 	if want := fmt.Sprintf(" %d [differences](docs/migration.md", rows); !strings.Contains(string(readme), want) {
 		t.Errorf("README.md should say %q, since the page has that many rows", want)
@@ -189,7 +189,7 @@ func TestWhichFilesAreRead(t *testing.T) {
 	}
 	Must(t, syscall.Mkfifo("pipe.yml", 0o600))
 	var skipped, files []string
-	findings, err := Check(".", func(file string, _ error) { skipped = append(skipped, file) })
+	findings, err := FindIncompatibleTasks(".", func(file string, _ error) { skipped = append(skipped, file) })
 	Must(t, err)
 	for _, f := range findings {
 		files = append(files, f.File)

@@ -10,49 +10,49 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Auth holds the connection options that the k8s modules and lookups share, such as kubeconfig and api_key.
-type Auth struct {
+// ConnectionOptions holds the connection options that the k8s modules and lookups share, such as kubeconfig and api_key.
+type ConnectionOptions struct {
 	credentials  credentials.Options
-	proxyHeaders *credentials.Proxy
+	proxyHeaders *credentials.ProxyOptions
 }
 
 // Declare declares the connection options.
-func (a *Auth) Declare(s *option.Set) {
+func (a *ConnectionOptions) Declare(s *option.Set) {
 	c := &a.credentials
 	s.Raw(&c.Kubeconfig, "kubeconfig",
 		"A kubeconfig: a path, several paths separated by `:`, or the content as a mapping. "+
 			"On a local connection a file may be encrypted with Ansible Vault. "+
 			"Without this or `context`, in-cluster credentials are used, then `KUBECONFIG`, then `~/.kube/config`.").
-		Env("K8S_AUTH_KUBECONFIG")
-	s.String(&c.Context, "context", "The kubeconfig context to use.").Env("K8S_AUTH_CONTEXT")
+		EnvFallback("K8S_AUTH_KUBECONFIG")
+	s.String(&c.Context, "context", "The kubeconfig context to use.").EnvFallback("K8S_AUTH_CONTEXT")
 	s.String(&c.Host, "host",
 		"The API server's URL. Together with a token, a user name and password, or a certificate and key, no kubeconfig is read.").
-		Env("K8S_AUTH_HOST")
-	s.String(&c.Token, "api_key", "A bearer token.").Env("K8S_AUTH_API_KEY").Secret()
-	s.String(&c.Username, "username", "The user name for basic authentication.").Env("K8S_AUTH_USERNAME")
-	s.String(&c.Password, "password", "The password for basic authentication.").Env("K8S_AUTH_PASSWORD").Secret()
+		EnvFallback("K8S_AUTH_HOST")
+	s.String(&c.Token, "api_key", "A bearer token.").EnvFallback("K8S_AUTH_API_KEY").NoLog()
+	s.String(&c.Username, "username", "The user name for basic authentication.").EnvFallback("K8S_AUTH_USERNAME")
+	s.String(&c.Password, "password", "The password for basic authentication.").EnvFallback("K8S_AUTH_PASSWORD").NoLog()
 	s.InputPath(&c.ClientCert, "client_cert", "A client certificate file.").
-		Aliases("cert_file").Env("K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE")
+		Aliases("cert_file").EnvFallback("K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE")
 	s.InputPath(&c.ClientKey, "client_key", "The client certificate's key file.").
-		Aliases("key_file").Env("K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE")
+		Aliases("key_file").EnvFallback("K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE")
 	s.InputPath(&c.CACert, "ca_cert", "A file of the certificate authorities that may sign the server's certificate.").
-		Aliases("ssl_ca_cert").Env("K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT")
+		Aliases("ssl_ca_cert").EnvFallback("K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT")
 	s.OptionalBool(&c.VerifyTLS, "validate_certs", "Whether to verify the server's certificate.").
-		Aliases("verify_ssl").Env("K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL")
+		Aliases("verify_ssl").EnvFallback("K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL")
 	s.String(&c.Proxy.URL, "proxy", "The URL of an HTTP proxy. It wins over the kubeconfig's `proxy-url`, which wins over `HTTPS_PROXY`.").
-		Env("K8S_AUTH_PROXY")
+		EnvFallback("K8S_AUTH_PROXY")
 	s.String(&c.Proxy.NoProxy, "no_proxy", "Comma-separated hosts, domains, addresses and CIDR ranges to reach without the proxy.").
-		Env("K8S_AUTH_NO_PROXY")
-	option.Dict(s, &a.proxyHeaders, "proxy_headers", "Headers for the proxy.", func(s *option.Set, p *credentials.Proxy) {
-		s.String(&p.ProxyAuth, "proxy_basic_auth", "`user:password` for `Proxy-Authorization`.").Env(proxyAuthVariable).Secret()
+		EnvFallback("K8S_AUTH_NO_PROXY")
+	option.Dict(s, &a.proxyHeaders, "proxy_headers", "Headers for the proxy.", func(s *option.Set, p *credentials.ProxyOptions) {
+		s.String(&p.ProxyAuth, "proxy_basic_auth", "`user:password` for `Proxy-Authorization`.").EnvFallback(proxyAuthVariable).NoLog()
 		s.String(&p.BasicAuth, "basic_auth", "`user:password` for `Authorization` on the request that opens the tunnel.").
-			Env(basicAuthVariable).Secret()
-		s.String(&p.UserAgent, "user_agent", "The `User-Agent` of the request that opens the tunnel.").Env(userAgentVariable)
-	}).Env("K8S_AUTH_PROXY_HEADERS")
-	s.String(&c.ImpersonateUser, "impersonate_user", "A user to act as.").Env("K8S_AUTH_IMPERSONATE_USER")
-	s.Strings(&c.ImpersonateGroups, "impersonate_groups", "Groups to act as.").Env("K8S_AUTH_IMPERSONATE_GROUPS")
+			EnvFallback(basicAuthVariable).NoLog()
+		s.String(&p.UserAgent, "user_agent", "The `User-Agent` of the request that opens the tunnel.").EnvFallback(userAgentVariable)
+	}).EnvFallback("K8S_AUTH_PROXY_HEADERS")
+	s.String(&c.ImpersonateUser, "impersonate_user", "A user to act as.").EnvFallback("K8S_AUTH_IMPERSONATE_USER")
+	s.Strings(&c.ImpersonateGroups, "impersonate_groups", "Groups to act as.").EnvFallback("K8S_AUTH_IMPERSONATE_GROUPS")
 	s.OptionalBool(&c.PersistConfig, "persist_config", "Whether to save refreshed OIDC tokens in the kubeconfig file.").
-		Env("K8S_AUTH_PERSIST_CONFIG")
+		EnvFallback("K8S_AUTH_PERSIST_CONFIG")
 }
 
 const (
@@ -62,17 +62,19 @@ const (
 )
 
 // Connect returns the task's Store for the cluster that the options select, without contacting the server.
-func (a *Auth) Connect(t *task.Task) (*store.Store, error) { return t.Connect(a.withProxyHeaders()) }
-
-// ConnectForPods is like Connect, for a module that works inside a container.
-func (a *Auth) ConnectForPods(t *task.Task) (*store.Store, error) {
-	return t.ConnectForPods(a.withProxyHeaders())
+func (a *ConnectionOptions) Connect(t *task.Task) (*store.Store, error) {
+	return t.Connect(a.withProxyHeaders())
 }
 
-func (a *Auth) withProxyHeaders() credentials.Options {
+// ConnectForPods is like Connect, for a module that works inside a container.
+func (a *ConnectionOptions) ConnectForPods(t *task.Task) (*store.Store, error) {
+	return t.ConnectForPodAccess(a.withProxyHeaders())
+}
+
+func (a *ConnectionOptions) withProxyHeaders() credentials.Options {
 	options := a.credentials
 	// The suboptions' environment variables apply even if proxy_headers itself is not given.
-	headers := cmp.Or(a.proxyHeaders, &credentials.Proxy{
+	headers := cmp.Or(a.proxyHeaders, &credentials.ProxyOptions{
 		ProxyAuth: os.Getenv(proxyAuthVariable),
 		BasicAuth: os.Getenv(basicAuthVariable),
 		UserAgent: os.Getenv(userAgentVariable),

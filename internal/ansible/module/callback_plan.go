@@ -33,10 +33,11 @@ type planCallback struct {
 }
 
 func (c *planCallback) Declare(s *option.Set) {
-	s.Path(&c.path, "path", "The approved plan.").Env("HAWSER_PLAN")
-	s.Path(&c.out, "out", "Where a `--check` run saves its plan.").Env("HAWSER_PLAN_OUT")
+	s.Path(&c.path, "path", "The approved plan.").EnvFallback("HAWSER_PLAN")
+	s.Path(&c.out, "out", "Where a `--check` run saves its plan.").EnvFallback("HAWSER_PLAN_OUT")
 	s.Bool(&c.staged, "staged", "Whether a plan may end at a task that needs what only an operator or a skipped task gives. "+
-		"A real run then ends with exit code 3 before the first task that would write beyond its plan.").Default(false).Env("HAWSER_STAGED")
+		"A real run then ends with exit code 3 before the first task that would write beyond its plan.").
+		Default(false).EnvFallback("HAWSER_STAGED")
 }
 
 func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, err error) {
@@ -49,7 +50,7 @@ func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, er
 	if c.out != "" && !t.Check {
 		return nil, errors.New("HAWSER_PLAN_OUT is set, and only a run with --check makes a plan; nothing was run")
 	}
-	var approved *planfile.Playbook
+	var approved *planfile.PlaybookPlan
 	if c.path != "" {
 		if approved, err = planfile.LoadPlaybook(c.path); err != nil {
 			return nil, err
@@ -67,15 +68,15 @@ func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, er
 	return task.Result{"gate": gate}, err
 }
 
-func (c *planCallback) end(t *task.Task, approved *planfile.Playbook) error {
+func (c *planCallback) end(t *task.Task, approved *planfile.PlaybookPlan) error {
 	const patience = 5 * time.Second // the time that the engines of an interrupted run get to finish
-	stillRunning := !t.Run.Folder.AwaitWriters(patience)
+	stillRunning := !t.Run.Folder.AwaitJournalWriters(patience)
 	j, err := run.ReadJournal(t.Run.Folder)
 	if err != nil {
 		return err
 	}
 	if !t.Check {
-		account, err := run.Summarise(&approved.Plan, j, false, stillRunning)
+		account, err := run.SummariseAppliedPlan(&approved.Plan, j, false, stillRunning)
 		if account != "" {
 			t.Warn(account)
 		}
@@ -89,7 +90,7 @@ func (c *planCallback) end(t *task.Task, approved *planfile.Playbook) error {
 	case err != nil:
 		return err
 	case j.NeedsStages():
-		return errors.New(run.StagedAdvice("set HAWSER_STAGED=true"))
+		return errors.New(run.AdviceToUseStages("set HAWSER_STAGED=true"))
 	case j.Damaged:
 		return errors.New("the run's journal is damaged, as by a full disk, so the preview is not complete")
 	case approved != nil && j.IsComplete():

@@ -58,7 +58,7 @@ func (d *definitionOptions) declare(s *option.Set) {
 		"A manifest file, a URL, or a folder whose `.yaml`, `.yml` and `.json` files are read in name order. "+
 			"Paths are those of the host that runs the task; "+
 			"on a local connection they are also searched for in `files/` and may be encrypted with Ansible Vault.")
-	s.Exclusive("resource_definition", "src")
+	s.MutuallyExclusive("resource_definition", "src")
 }
 
 // isEmpty reports whether the definition option is unset, "", {} or [], all of which mean no definition.
@@ -71,11 +71,11 @@ func (d *definitionOptions) load(ctx context.Context, t *task.Task) ([]manifest.
 	var set manifest.Set
 	var err error
 	if d.src != "" {
-		if err = set.AddPath(ctx, d.src, manifest.Loader{Files: t.Files}); errors.Is(err, fs.ErrNotExist) {
+		if err = set.AddPath(ctx, d.src, manifest.LoadOptions{Files: t.Files}); errors.Is(err, fs.ErrNotExist) {
 			return nil, missingSourceError(d.src, t.Kind)
 		}
 	} else if !d.isEmpty() {
-		err = set.AddValue("definition", d.inline)
+		err = set.AddFromOptionValue("definition", d.inline)
 	}
 	for _, file := range t.Rendered {
 		if err == nil {
@@ -99,7 +99,8 @@ func (d *definitionOptions) load(ctx context.Context, t *task.Task) ([]manifest.
 func declareHiddenFields(s *option.Set, into *[]string) *option.Option {
 	return s.Strings(into, "hidden_fields",
 		"Fields to leave out of results and diffs, such as `metadata.managedFields`, "+
-			"`spec.containers[0].env` or `metadata.annotations[example.com/key]`. Their copies in the apply record are left out too.")
+			"`spec.containers[0].env` or `metadata.annotations[example.com/key]`. "+
+			"Their copies in the last-applied annotation are left out too.")
 }
 
 // missingSourceError is the error for a src that does not exist. Its opening words are Ansible's.

@@ -16,7 +16,7 @@ import (
 var errNoKind = errors.New("'kind' option is required to specify the resource type.")
 
 // editor connects to the cluster and returns an Editor for one kind.
-func (a *Auth) editor(ctx context.Context, t *task.Task, apiVersion, kind string) (edit.Editor, error) {
+func (a *ConnectionOptions) editor(ctx context.Context, t *task.Task, apiVersion, kind string) (edit.Editor, error) {
 	client, err := a.Connect(t)
 	if err != nil {
 		return edit.Editor{}, err
@@ -31,7 +31,7 @@ func (a *Auth) editor(ctx context.Context, t *task.Task, apiVersion, kind string
 // refuseEmptyName fails if name is given but empty and there is no selector. Otherwise an empty variable would make the
 // task change every object of the kind.
 func refuseEmptyName(t *task.Task, name string, selectors ...string) error {
-	if name == "" && t.Options.Given("name") && joinSelectors(selectors) == "" {
+	if name == "" && t.Options.WasGiven("name") && joinSelectors(selectors) == "" {
 		return errors.New("name is empty; give a name or a selector, or leave name out to mean every object of the kind")
 	}
 	return nil

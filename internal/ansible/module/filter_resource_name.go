@@ -20,7 +20,7 @@ var resourceNameFilterPlugin = task.Plugin{
   vars:
     settings: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: fast}}
 `,
-	Returns: []task.Return{{Name: "_value", Type: "str", When: "success", Description: "The name with its hash."}},
+	Returns: []task.ReturnValueDoc{{Name: "_value", Type: "str", When: "success", Description: "The name with its hash."}},
 	New:     func() task.Runner { return &resourceNameFilter{} },
 }
 
@@ -38,6 +38,6 @@ func (f *resourceNameFilter) Run(_ context.Context, t *task.Task) (task.Result, 
 	if o.Kind() != "ConfigMap" && o.Kind() != "Secret" {
 		return nil, errors.New("only the name of a ConfigMap or a Secret has a hash; check the definition's kind")
 	}
-	manifest.AppendHash(o, t.Warn)
+	manifest.AppendHashToName(o, t.Warn)
 	return task.Result{"value": o.Name()}, nil
 }

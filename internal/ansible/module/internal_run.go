@@ -11,8 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run"
 )
 
-// RunPlugin answers the plan callback's questions about the run's journal while the playbook is still running.
-var RunPlugin = task.Plugin{Kind: task.Internal, Name: "run", New: func() task.Runner { return &runRequest{} }}
+// JournalQueryPlugin answers the plan callback's questions about the run's journal while the playbook is still running.
+var JournalQueryPlugin = task.Plugin{Kind: task.Internal, Name: "run", New: func() task.Runner { return &runRequest{} }}
 
 type runRequest struct {
 	Question string `json:"question"`
@@ -34,7 +34,7 @@ func (q *runRequest) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	}
 	switch q.Question {
 	case "preview again":
-		return nil, run.PreviewAgain(ctx, t.Run.Folder, run.Ansible{Command: q.Command, Check: true, CallbackInput: q.Answers})
+		return nil, run.RunSecondPreview(ctx, t.Run.Folder, run.AnsibleProcess{Command: q.Command, Check: true, CallbackInput: q.Answers})
 	case "judge", "approve":
 		return q.laterTask(ctx, t.Run.Folder)
 	}
@@ -59,13 +59,13 @@ func (q *runRequest) laterTask(ctx context.Context, folder *runfolder.Folder) (t
 	if err != nil {
 		return nil, err
 	}
-	if q.Question == "judge" && later.IsPlanned(ctx) {
+	if q.Question == "judge" && later.HasOnlyPlannedWrites(ctx) {
 		return task.Result{"gate": later.Gate()}, nil
 	}
 	if q.Question == "approve" || !later.NeedsApproval() {
 		gate, err := later.Approve(ctx)
-		return task.Result{"gate": gate, "reports_change": later.ReportsChange()}, err
+		return task.Result{"gate": gate, "reports_change": later.ModuleReportsChanged()}, err
 	}
-	text, err := later.Report()
+	text, err := later.TextReport()
 	return task.Result{"report": text, "may_delete": later.MayDelete(ctx)}, err
 }

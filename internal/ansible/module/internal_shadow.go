@@ -19,9 +19,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// ShadowPlugin maps paths into a preview's shadow, so that the collection can give them to Ansible's own file modules
+// ShadowPathPlugin maps paths into a preview's shadow, so that the collection can give them to Ansible's own file modules
 // and lookups.
-var ShadowPlugin = task.Plugin{Kind: task.Internal, Name: "shadow", New: func() task.Runner { return shadowRunner{} }}
+var ShadowPathPlugin = task.Plugin{Kind: task.Internal, Name: "shadow", New: func() task.Runner { return shadowRunner{} }}
 
 type shadowRunner struct{}
 
@@ -53,14 +53,14 @@ func (shadowRunner) Run(_ context.Context, t *task.Task) (task.Result, error) {
 	}
 	// The merged views of folders must not be removed at the end of this request, because Ansible reads them
 	// afterwards.
-	s := t.Run.Shadow.Untracked()
+	s := t.Run.Shadow.WithoutChangeTracking()
 	answers := make([]pathResponse, len(questions))
 	for i, q := range questions {
 		a := &answers[i]
 		a.Given = text.ExpandPath(q.Path)
 		if err := q.resolve(s, a); err != nil {
 			a.Unsafe = err.Error()
-			if a.Path, err = s.Locate(a.Given, false); err != nil {
+			if a.Path, err = s.PathForStat(a.Given, false); err != nil {
 				a.Path = a.Given
 			}
 		}
@@ -75,11 +75,11 @@ func (q pathRequest) resolve(s *shadow.Shadow, a *pathResponse) (err error) {
 	case "read with links":
 		a.Path, err = s.PathForReadingWithLinks(a.Given)
 	case "locate", "locate link":
-		a.Path, err = s.Locate(a.Given, q.Use == "locate")
+		a.Path, err = s.PathForStat(a.Given, q.Use == "locate")
 	case "stat", "stat link":
 		a.Stat, err = statOf(s, a.Given, q.Use == "stat")
 	case "layers":
-		a.Paths, err = s.Layers(a.Given)
+		a.Paths, err = s.OverlaidFolders(a.Given)
 	case "glob":
 		a.Paths = s.Glob(a.Given)
 	case "names":
@@ -97,7 +97,7 @@ func (q pathRequest) resolve(s *shadow.Shadow, a *pathResponse) (err error) {
 		a.Path, err = s.PathForWritingIfShadowed(a.Given)
 	case "checkout":
 		if a.Path, err = s.PathForWriting(a.Given, shadow.Checkout); err == nil {
-			err = shadow.CheckRepository(a.Path)
+			err = shadow.CheckGitCheckoutIsSafe(a.Path)
 		}
 	case string(shadow.File), string(shadow.Folder), string(shadow.Tree), string(shadow.Link), string(shadow.Removal):
 		a.Path, err = q.write(s, a.Given)
@@ -114,7 +114,7 @@ func (q pathRequest) write(s *shadow.Shadow, path string) (string, error) {
 	if _, err := s.PathForWriting(path+"/"+q.Inside, shadow.WriteMode(q.Use)); err != nil {
 		return "", err
 	}
-	return s.Untracked().PathForWriting(path, shadow.Folder)
+	return s.WithoutChangeTracking().PathForWriting(path, shadow.Folder)
 }
 
 // statOf returns the part of the stat module's result that Ansible's copy, assemble and unarchive actions use. Running
@@ -127,7 +127,7 @@ func statOf(s *shadow.Shadow, path string, follow bool) (map[string]any, error) 
 		return nil, err
 	}
 	stat := map[string]any{"exists": true, "isdir": info.IsDir(), "islnk": info.Mode()&fs.ModeSymlink != 0}
-	located, err := s.Locate(path, true)
+	located, err := s.PathForStat(path, true)
 	if target, dangling := filepath.EvalSymlinks(located); stat["islnk"] == true && dangling == nil {
 		stat["lnk_source"] = s.ReplaceWithRealPaths(target)
 	}

@@ -58,7 +58,7 @@ var k8sPlugin = task.Plugin{
     namespace: shop
     label_selectors: [purpose=migration]
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name: "result",
 			Type: "raw",
@@ -107,7 +107,7 @@ var k8sPlugin = task.Plugin{
 }
 
 type k8s struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	definitionOptions
 	waitOptions
@@ -163,11 +163,13 @@ func (m *k8s) Declare(s *option.Set) {
 	s.Bool(&o.Apply, "apply",
 		"Whether to apply as `kubectl apply` does, which also removes the fields that an earlier apply set and this one does not. "+
 			"It works at any object size. It wins over `force`, and creates even under `state: patched`.").Default(false)
-	option.Dict(s, &o.ServerSide, "server_side_apply", "Makes `apply` a server-side apply.", func(s *option.Set, ssa *converge.ServerSide) {
-		s.String(&ssa.FieldManager, "field_manager", "The name that owns the applied fields.").Required()
-		s.Bool(&ssa.ForceConflicts, "force_conflicts", "Whether to take over, or with `null` remove, fields that another manager owns.").
-			Default(false)
-	})
+	option.Dict(s, &o.ServerSide, "server_side_apply", "Makes `apply` a server-side apply.",
+		func(s *option.Set, ssa *converge.ServerSideOptions) {
+			s.String(&ssa.FieldManager, "field_manager", "The name that owns the applied fields.").Required()
+			s.Bool(&ssa.ForceConflicts, "force_conflicts",
+				"Whether to take over, or with `null` remove, fields that another manager owns.").
+				Default(false)
+		})
 	s.Bool(&o.TakeOwnership, "take_ownership",
 		"With `apply`, whether to remove the fields that the definition lacks and that Hawser, kubernetes.core or kubectl wrote.").
 		Default(false)
@@ -198,7 +200,7 @@ func (m *k8s) Declare(s *option.Set) {
 	s.Bool(&m.prune, "prune", "Whether to delete what an earlier run of `set_name` applied and this one does not.").Default(false)
 	s.String(&m.set.Name, "set_name",
 		"The name of the set to prune, and of the ConfigMap that records it: in `namespace`, else the context's namespace, else `default`.")
-	s.Strings(&m.set.Kinds, "prune_kinds", "Kinds that hold data and may be pruned all the same.").Choices(prune.DataKinds...)
+	s.Strings(&m.set.Kinds, "prune_kinds", "Kinds that hold data and may be pruned all the same.").Choices(prune.DataBearingKinds...)
 	s.Bool(&m.set.TakeOver, "take_over_set",
 		"Whether this task takes the set over from another task or host, and objects over from another set.").Default(false)
 	option.Dict(s, &m.validate, "validate",
@@ -223,10 +225,10 @@ func (m *k8s) Declare(s *option.Set) {
 	declareHiddenFields(s, &m.hiddenFields)
 	s.Bool(&m.showSecrets, "show_secrets", "Whether diffs show the values of Secrets.").Default(false)
 	m.auth.Declare(s)
-	s.Exclusive("template", "resource_definition")
-	s.Exclusive("template", "src")
-	s.Exclusive("merge_type", "apply")
-	s.Exclusive("name", "generate_name")
+	s.MutuallyExclusive("template", "resource_definition")
+	s.MutuallyExclusive("template", "src")
+	s.MutuallyExclusive("merge_type", "apply")
+	s.MutuallyExclusive("name", "generate_name")
 }
 
 func (m *k8s) Run(ctx context.Context, t *task.Task) (task.Result, error) {

@@ -23,7 +23,7 @@ var clusterInfoPlugin = task.Plugin{
     kinds: [Ingress]
   register: cluster
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name: "apis",
 			Type: "dict",
@@ -49,7 +49,7 @@ var clusterInfoPlugin = task.Plugin{
 }
 
 type clusterInfo struct {
-	auth            Auth
+	auth            ConnectionOptions
 	kinds           []string
 	invalidateCache bool
 }
@@ -71,7 +71,7 @@ func (m *clusterInfo) Run(ctx context.Context, t *task.Task) (task.Result, error
 	if err != nil {
 		return nil, err
 	}
-	server, err := client.Version(ctx)
+	server, err := client.ServerVersion(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -123,10 +123,10 @@ func (m *clusterInfo) connection(config *credentials.Config) map[string]any {
 	}
 }
 
-// servedResources returns the API resources that match the names, with preferred versions first. Without names it returns all
-// resources.
+// servedResources returns the API resources that match the names, with preferred versions first. Without names it
+// returns all resources.
 func servedResources(ctx context.Context, t *task.Task, client *store.Store, names []string) ([]object.Resource, error) {
-	catalog, err := client.Catalog(ctx)
+	catalog, err := client.DiscoverAPIs(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -37,14 +37,14 @@ var cpPlugin = task.Plugin{
     remote_path: /tmp/shop.dump
     local_path: /var/backups/shop.dump
 `,
-	Returns: []task.Return{{Name: "result", Type: "str", When: "success", Description: "What was copied where."}},
+	Returns: []task.ReturnValueDoc{{Name: "result", Type: "str", When: "success", Description: "What was copied where."}},
 	New:     func() task.Runner { return &cp{} },
 	Phrases: cpPhrases,
 }
 
 type cp struct {
-	auth Auth
-	pod.Copy
+	auth ConnectionOptions
+	pod.Copier
 	state, content string
 	timeout        int64
 }
@@ -65,13 +65,13 @@ func (m *cp) Declare(s *option.Set) {
 		"How many seconds sending to the pod and unpacking there may take. "+
 			"Without it, the copy fails only after 300 seconds with no progress.")
 	m.auth.Declare(s)
-	s.Exclusive("local_path", "content")
-	s.OneOf("local_path", "content")
+	s.MutuallyExclusive("local_path", "content")
+	s.RequiredOneOf("local_path", "content")
 	s.RequiredIf("state", "from_pod", "local_path")
 }
 
 func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
-	if m.Remote == "" || m.Local == "" && !t.Options.Given("content") {
+	if m.Remote == "" || m.Local == "" && !t.Options.WasGiven("content") {
 		return nil, errors.New("remote_path and local_path must not be empty")
 	}
 	if (t.Check || t.Run.Planning) && t.Run.SendsOnlyReads() {
@@ -80,7 +80,7 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	var err error
 	if m.Container.Store, err = m.auth.ConnectForPods(t); err != nil {
 		return nil, err
-	} else if m.Container.IsSimulated(ctx) {
+	} else if m.Container.IsPodChangedByPreview(ctx) {
 		return skipForPod(t, m.Container, task.Result{}), nil
 	}
 	if err := m.locate(t); err != nil {
@@ -109,7 +109,7 @@ func (m *cp) locate(t *task.Task) (err error) {
 		t.ForceCheckModeInPlan()
 		m.DryRun = t.Check
 		local, err = t.Run.Shadow.PathForReadingWithLinks(local)
-	} else if disk, writes := t.FileTarget(); writes {
+	} else if disk, writes := t.WhereToWriteFiles(); writes {
 		local, err = disk.PathForWriting(local, shadow.Tree)
 	} else {
 		m.DryRun = true

@@ -35,7 +35,7 @@ var execPlugin = task.Plugin{
   changed_when: false
   check_mode: false
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{Name: "rc", Type: "int", When: "when the command ran", Description: "Its exit code. `return_code` is the same."},
 		{Name: "stdout", Type: "str", When: "when the command ran", Description: "Its standard output, also as `stdout_lines`."},
 		{Name: "stderr", Type: "str", When: "when the command ran", Description: "Its standard error, also as `stderr_lines`."},
@@ -45,7 +45,7 @@ var execPlugin = task.Plugin{
 }
 
 type execute struct {
-	auth           Auth
+	auth           ConnectionOptions
 	container      pod.Container
 	command, stdin string
 }
@@ -78,21 +78,21 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		t.ForceCheckModeInPlan()
 	}
 	if t.Check {
-		return t.Skip(commandResult(pod.Output{}), "The command is not run in check mode."), nil
+		return t.MarkSkippedByPreview(commandResult(pod.ExecOutput{}), "The command is not run in check mode."), nil
 	}
 	if t.Run.Planning && t.Run.SendsOnlyReads() {
-		return skipAsReadOnly(t, commandResult(pod.Output{})), nil
+		return skipAsReadOnly(t, commandResult(pod.ExecOutput{})), nil
 	}
 	if m.container.Store, err = m.auth.ConnectForPods(t); err != nil {
 		return nil, err
-	} else if m.container.IsSimulated(ctx) {
-		return skipForPod(t, m.container, commandResult(pod.Output{})), nil
+	} else if m.container.IsPodChangedByPreview(ctx) {
+		return skipForPod(t, m.container, commandResult(pod.ExecOutput{})), nil
 	}
 	var stdin io.Reader
-	if t.Options.Given("stdin") {
+	if t.Options.WasGiven("stdin") {
 		stdin = strings.NewReader(m.stdin)
 	}
-	var output pod.Output
+	var output pod.ExecOutput
 	container, err := m.container.WithDefaultContainer(ctx)
 	if err == nil {
 		output, err = container.Run(ctx, words, stdin)
@@ -108,16 +108,17 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 // skipForPod skips a task whose pod will exist only in the real run.
 func skipForPod(t *task.Task, c pod.Container, result task.Result) task.Result {
 	t.Preview.NotPreviewedReason = "its pod does not run yet"
-	return t.Skip(result, fmt.Sprintf("The preview skips this, because only the real run can reach Pod %s/%s.", c.Namespace, c.Pod))
+	return t.MarkSkippedByPreview(result,
+		fmt.Sprintf("The preview skips this, because only the real run can reach Pod %s/%s.", c.Namespace, c.Pod))
 }
 
 // skipAsReadOnly skips a task in a read-only preview, which runs no command in a container, not even to compare files.
 func skipAsReadOnly(t *task.Task, result task.Result) task.Result {
 	t.Preview.NotPreviewedReason = "the preview is read-only"
-	return t.Skip(result, "A read-only preview skips this, because it runs no command in a container.")
+	return t.MarkSkippedByPreview(result, "A read-only preview skips this, because it runs no command in a container.")
 }
 
-func commandResult(output pod.Output) task.Result {
+func commandResult(output pod.ExecOutput) task.Result {
 	return task.Result{
 		"changed":     true,
 		"rc":          output.Code,

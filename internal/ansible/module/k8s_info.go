@@ -35,7 +35,7 @@ var infoPlugin = task.Plugin{
     name: web
     wait: true
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{Name: "resources", Type: "list", When: "success", Description: "The objects."},
 		{Name: "api_found", Type: "bool", When: "success", Description: "Whether the cluster serves the kind."},
 	},
@@ -44,7 +44,7 @@ var infoPlugin = task.Plugin{
 }
 
 type info struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	waitOptions
 	labelSelectors, fieldSelectors, hiddenFields []string
@@ -111,7 +111,7 @@ func (m *info) find(
 	}
 	if !m.enabled {
 		query.MetadataOnly = m.metadataOnly
-		resources, err := store.Collect(ctx, client, resource, query, encode)
+		resources, err := store.FindAndConvert(ctx, client, resource, query, encode)
 		return resources, readError(resource, query, err)
 	}
 	waiter := m.settings().WaiterFor(client, nil)
@@ -123,12 +123,12 @@ func (m *info) find(
 	switch {
 	case len(found) > 0:
 	case m.field != nil && !t.SeesPreviewedWrites():
-		return nil, fmt.Errorf("no %s matched within %d seconds, so wait_for was not met", resource.Ref(m.namespace, m.name), m.timeout)
+		return nil, fmt.Errorf("no %s matched within %d seconds, so wait_for was not met", resource.RefTo(m.namespace, m.name), m.timeout)
 	case t.SeesPreviewedWrites():
 		t.Warnf("no %s matches yet; a preview does not wait, and cannot know what a controller will make",
-			resource.Ref(m.namespace, m.name))
+			resource.RefTo(m.namespace, m.name))
 	default:
-		t.Warnf("no %s matched within %d seconds; the task succeeds all the same", resource.Ref(m.namespace, m.name), m.timeout)
+		t.Warnf("no %s matched within %d seconds; the task succeeds all the same", resource.RefTo(m.namespace, m.name), m.timeout)
 	}
 	resources := make([]json.RawMessage, len(found))
 	for i, o := range found {
@@ -158,7 +158,7 @@ func readError(resource object.Resource, query cluster.Query, err error) error {
 	if err == nil || cluster.IsNotServed(err) {
 		return err
 	}
-	failure := &store.ReadError{Ref: resource.Ref(query.Namespace, query.Name), Err: err}
+	failure := &store.ReadError{Ref: resource.RefTo(query.Namespace, query.Name), Err: err}
 	if query.Name == "" {
 		failure.Plural = resource.Plural
 	}

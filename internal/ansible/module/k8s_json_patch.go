@@ -31,7 +31,7 @@ var jsonPatchPlugin = task.Plugin{
       - {op: replace, path: /spec/template/spec/containers/0/image, value: "web:2"}
     wait: true
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{Name: "result", Type: "dict", When: "success", Description: "The object."},
 		{Name: "duration", Type: "int", When: "after a wait", Description: "The seconds spent waiting."},
 		{Name: "diff", Type: "dict", When: "in diff mode", Description: "`before` and `after` as mappings of the changed fields."},
@@ -41,7 +41,7 @@ var jsonPatchPlugin = task.Plugin{
 }
 
 type jsonPatch struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	waitOptions
 	operations   []map[string]any
@@ -51,7 +51,7 @@ type jsonPatch struct {
 func (m *jsonPatch) Declare(s *option.Set) {
 	m.identityOptions.declare(s).Required()
 	s.Find("name").Required()
-	s.Maps(&m.operations, "patch", "The operations, each with `op`, `path`, and `value` or `from`.").Required()
+	s.ListOfMaps(&m.operations, "patch", "The operations, each with `op`, `path`, and `value` or `from`.").Required()
 	declareHiddenFields(s, &m.hiddenFields).Default([]any{})
 	m.waitOptions.declare(s)
 	m.auth.Declare(s)
@@ -73,7 +73,7 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 	if err != nil {
 		return result, err
 	}
-	if m.settings().AppliesTo(editor.Store) {
+	if m.settings().ShouldWait(editor.Store) {
 		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 	}

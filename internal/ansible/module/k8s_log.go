@@ -32,7 +32,7 @@ var logPlugin = task.Plugin{
     tail_lines: 50
   register: migration
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{Name: "log", Type: "str", When: "success", Description: "The log."},
 		{
 			Name:        "log_lines",
@@ -45,7 +45,7 @@ var logPlugin = task.Plugin{
 }
 
 type logs struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	options        pod.LogOptions
 	labelSelectors []string
@@ -62,7 +62,7 @@ func (m *logs) Declare(s *option.Set) {
 	s.String(&m.options.SinceSeconds, "since_seconds", "Read only what was written in this many seconds.")
 	s.OptionalInt(&m.options.TailLines, "tail_lines", "Read only this many lines from the end.")
 	m.auth.Declare(s)
-	s.Exclusive("container", "all_containers")
+	s.MutuallyExclusive("container", "all_containers")
 }
 
 func (m *logs) Run(ctx context.Context, t *task.Task) (task.Result, error) {
@@ -76,11 +76,11 @@ func (m *logs) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	container := pod.Container{Store: client, Namespace: cmp.Or(m.namespace, client.Config().Namespace), Name: m.container}
 	if err := m.findPod(ctx, &container); err != nil {
 		return nil, err
-	} else if container.IsSimulated(ctx) {
+	} else if container.IsPodChangedByPreview(ctx) {
 		return skipForPod(t, container, logResult("")), nil
 	}
 	log, err := m.read(ctx, container)
-	if status := cluster.Status(err); apierrors.IsNotFound(err) && status.Details != nil && status.Details.Name == container.Pod {
+	if status := cluster.StatusOfError(err); apierrors.IsNotFound(err) && status.Details != nil && status.Details.Name == container.Pod {
 		// Playbooks match this message of kubernetes.core.
 		return nil, fmt.Errorf("Pod %s/%s not found.", container.Namespace, container.Pod)
 	} else if err != nil {
@@ -104,7 +104,7 @@ func (m *logs) findPod(ctx context.Context, c *pod.Container) error {
 		return errors.New("Only one of name or label_selectors can be provided")
 	case m.name == "" && selector == "":
 		return errors.New("name must be provided for resources that do not support namespaced base url")
-	case m.name != "" && resource.Ref("", "").GroupKind() == "Pod":
+	case m.name != "" && resource.RefTo("", "").GroupKind() == "Pod":
 		c.Pod = m.name
 		return nil
 	case m.name != "":
@@ -115,7 +115,7 @@ func (m *logs) findPod(ctx context.Context, c *pod.Container) error {
 			return fmt.Errorf("%s has no log, and no spec.selector that leads to pods", owner.Ref())
 		}
 	}
-	pods := object.MustBuiltin("Pod")
+	pods := object.MustBuiltinResource("Pod")
 	query := cluster.Query{Namespace: c.Namespace, LabelSelector: selector, MetadataOnly: true}
 	found, err := c.Store.Find(ctx, pods, query)
 	if err != nil {
@@ -131,7 +131,7 @@ func (m *logs) findPod(ctx context.Context, c *pod.Container) error {
 func (m *logs) read(ctx context.Context, container pod.Container) (_ string, err error) {
 	containers := []pod.Container{container}
 	if m.allContainers {
-		if containers, err = container.AllContainers(ctx); err != nil {
+		if containers, err = container.ContainersOfPod(ctx); err != nil {
 			return "", err
 		}
 	}

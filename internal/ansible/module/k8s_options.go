@@ -18,7 +18,7 @@ import (
 // completeOptions converts the k8s module's options into the engine's, and rejects combinations that conflict.
 func (m *k8s) completeOptions(t *task.Task) error {
 	o := &m.options
-	o.State = reconcile.State(m.state)
+	o.State = reconcile.DesiredState(m.state)
 	o.Warn = t.Warn
 	o.Concurrency = int(m.concurrency)
 	if err := m.parseWaitFor(); err != nil {
@@ -62,7 +62,7 @@ func (m *k8s) completePruning(t *task.Task) error {
 	case !m.prune:
 	case m.set.Name == "":
 		return errors.New("prune is True but all of the following are missing: set_name")
-	case t.Options.Given("label_selectors"):
+	case t.Options.WasGiven("label_selectors"):
 		return errors.New("prune cannot be used with label_selectors: it would delete the objects that they filter out")
 	case t.Caller.Loop && t.Caller.FixedSetName:
 		return fmt.Errorf("prune cannot be used in a loop that reuses the set name %s: each item would delete the others' objects; "+
@@ -88,7 +88,7 @@ func (m *k8s) checkValidation(ctx context.Context, t *task.Task, client *store.S
 	if m.validate.version != "" {
 		t.Warn("validate.version is not used: the server validates against its own version")
 	}
-	info, _ := client.Version(ctx)
+	info, _ := client.ServerVersion(ctx)
 	if server, err := version.ParseGeneric(info.String("gitVersion")); err == nil && m.validate.strict &&
 		server.LessThan(version.MajorMinor(1, 25)) {
 		t.Warnf("validate cannot find unknown fields on Kubernetes %s; that needs 1.25 or newer", server)

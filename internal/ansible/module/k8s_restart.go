@@ -27,7 +27,7 @@ var restartPlugin = task.Plugin{
     name: web
     wait: true
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{Name: "resources", Type: "list", When: "always", Description: "The objects that were restarted."},
 		{Name: "duration", Type: "int", When: "after a wait", Description: "The seconds that it all took."},
 	},
@@ -35,7 +35,7 @@ var restartPlugin = task.Plugin{
 }
 
 type restart struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	waitOptions
 	labelSelectors []string
@@ -47,7 +47,7 @@ func (m *restart) Declare(s *option.Set) {
 	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match, in place of `name`.")
 	m.waitOptions.declare(s)
 	m.auth.Declare(s)
-	s.Exclusive("name", "label_selectors")
+	s.MutuallyExclusive("name", "label_selectors")
 }
 
 func (m *restart) Run(ctx context.Context, t *task.Task) (task.Result, error) {
@@ -80,7 +80,7 @@ func (m *restart) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		}
 	}
 	result := task.Result{"changed": len(restarted) > 0, "resources": restarted}
-	if m.settings().AppliesTo(editor.Store) {
+	if m.settings().ShouldWait(editor.Store) {
 		result["duration"] = int(time.Since(start).Seconds())
 	}
 	t.AddDiffList(result)
@@ -92,7 +92,7 @@ func (m *restart) restart(ctx context.Context, t *task.Task, editor edit.Editor,
 		t.Warnf("%s has the update strategy OnDelete, so its pods restart only when they are deleted", live.Ref())
 	}
 	edited, err := editor.Edit(ctx, live, workload.Restart)
-	if err == nil && m.settings().AppliesTo(editor.Store) {
+	if err == nil && m.settings().ShouldWait(editor.Store) {
 		edited.Object, _, err = await(ctx, m.settings().WaiterFor(editor.Store, edited.Change), editor.Resource, edited.Object)
 	}
 	return edited, err

@@ -48,7 +48,7 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 
 // addFailedWait puts the object whose wait failed at the top level of the result, as kubernetes.core does even for a
 // task with several objects.
-func addFailedWait(result task.Result, report reconcile.Report, view change.View) {
+func addFailedWait(result task.Result, report reconcile.Report, view change.DisplaySettings) {
 	for _, outcome := range report.Outcomes {
 		if several, ok := result["result"].(map[string]any); ok && outcome.Err != nil && outcome.Waited != nil {
 			maps.Copy(several, view.WithoutHiddenFields(outcome.Object))
@@ -59,7 +59,7 @@ func addFailedWait(result task.Result, report reconcile.Report, view change.View
 	}
 }
 
-func (m *k8s) entryResult(t *task.Task, e entry, outcomes []reconcile.Outcome) task.Result {
+func (m *k8s) entryResult(t *task.Task, e entry, outcomes []reconcile.ObjectOutcome) task.Result {
 	if e.filtered != "" {
 		return task.Result{"changed": false, "result": object.Object{}, "msg": e.filtered}
 	}
@@ -88,7 +88,7 @@ func (m *k8s) entryResult(t *task.Task, e entry, outcomes []reconcile.Outcome) t
 }
 
 // outcomeResult returns the result keys for one object.
-func outcomeResult(t *task.Task, outcome reconcile.Outcome) task.Result {
+func outcomeResult(t *task.Task, outcome reconcile.ObjectOutcome) task.Result {
 	result := task.Result{"changed": outcome.MayChange(), "result": object.Object{}}
 	if outcome.Object != nil {
 		result["result"] = t.View.WithoutHiddenFields(outcome.Object)
@@ -109,7 +109,7 @@ func outcomeResult(t *task.Task, outcome reconcile.Outcome) task.Result {
 		result["warnings"] = outcome.Warnings
 	}
 	if outcome.Err != nil {
-		result["error"] = t.Failure(outcome.Err)
+		result["error"] = t.FailureResult(outcome.Err)
 	}
 	if !outcome.Started {
 		result["msg"] = "not started, because the task stopped early"

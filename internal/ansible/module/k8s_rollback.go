@@ -27,7 +27,7 @@ var rollbackPlugin = task.Plugin{
     namespace: shop
     name: web
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name: "rollback_info",
 			Type: "list",
@@ -41,7 +41,7 @@ var rollbackPlugin = task.Plugin{
 }
 
 type rollback struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	labelSelectors, fieldSelectors []string
 }
@@ -76,7 +76,7 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		if found, err = editor.Store.Find(ctx, editor.Resource, query); err != nil {
 			return nil, readError(editor.Resource, query, err)
 		} else if len(found) == 0 {
-			t.Warnf("nothing was rolled back: no %s matches", editor.Resource.Ref(m.namespace, cmp.Or(m.name, "*")))
+			t.Warnf("nothing was rolled back: no %s matches", editor.Resource.RefTo(m.namespace, cmp.Or(m.name, "*")))
 		}
 	}
 	entries := []task.Result{}
@@ -99,7 +99,7 @@ func rollBack(ctx context.Context, t *task.Task, editor edit.Editor, live object
 		if previous, err = workload.PreviousRevision(ctx, editor.Store, live); previous == nil {
 			return nil, err
 		}
-		previous.Restore(live)
+		previous.ApplyToWorkload(live)
 		return live, nil
 	})
 	entry := task.Result{"changed": edited.Change != nil}

@@ -39,7 +39,7 @@ var scalePlugin = task.Plugin{
     label_selectors: [tier=worker]
     replicas: 0
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name:        "result",
 			Type:        "dict",
@@ -54,7 +54,7 @@ var scalePlugin = task.Plugin{
 }
 
 type scale struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	definitionOptions
 	waitOptions
@@ -70,8 +70,8 @@ type scaleTarget struct {
 	live     object.Object
 }
 
-// preconditionError means that current_replicas or resource_version does not match. As in kubernetes.core, that is a warning and
-// not a failure.
+// preconditionError means that current_replicas or resource_version does not match. As in kubernetes.core, that is a
+// warning and not a failure.
 type preconditionError struct{ error }
 
 func (m *scale) Declare(s *option.Set) {
@@ -116,7 +116,7 @@ func (m *scale) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 			}
 		} else if err != nil && goOn {
 			t.Warn(err.Error())
-			result["error"] = t.Failure(err)
+			result["error"] = t.FailureResult(err)
 			err = nil
 		}
 		if !goOn {
@@ -193,7 +193,7 @@ func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, liv
 	}
 	if workload.IsJob(live) {
 		delete(result, "duration")
-	} else if edited.Change != nil && m.settings().AppliesTo(editor.Store) {
+	} else if edited.Change != nil && m.settings().ShouldWait(editor.Store) {
 		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
 		waiter.Rule = ready.CheckScaled
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)

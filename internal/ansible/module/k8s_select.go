@@ -29,7 +29,7 @@ func (m *k8s) documents(ctx context.Context, t *task.Task) ([]manifest.Document,
 		return nil, err
 	}
 	if m.isEmpty() && m.src == "" && m.template == nil {
-		if m.kind == "" && (t.Options.Given("resource_definition") || t.Options.Given("src")) {
+		if m.kind == "" && (t.Options.WasGiven("resource_definition") || t.Options.WasGiven("src")) {
 			return nil, nil
 		} else if m.kind == "" {
 			return nil, errNoKind
@@ -45,7 +45,7 @@ func (m *k8s) documents(ctx context.Context, t *task.Task) ([]manifest.Document,
 		if kind := canonicalKind(o.Kind()); m.appendHash && (kind == "ConfigMap" || kind == "Secret") &&
 			o.Name()+o.String("metadata", "generateName") != "" {
 			o["kind"] = kind
-			manifest.AppendHash(o, t.Warn)
+			manifest.AppendHashToName(o, t.Warn)
 		}
 	}
 	return documents, nil
@@ -94,11 +94,11 @@ func (m *k8s) selectTargets(
 func (m *k8s) selectForDeletion(
 	ctx context.Context, t *task.Task, client *store.Store, documents []manifest.Document,
 ) ([]entry, []reconcile.Target, error) {
-	all := m.deleteAll && !slices.ContainsFunc([]string{"name", "resource_definition", "src", "template"}, t.Options.Given)
+	all := m.deleteAll && !slices.ContainsFunc([]string{"name", "resource_definition", "src", "template"}, t.Options.WasGiven)
 	var entries []entry
 	var targets []reconcile.Target
 	for _, document := range documents {
-		if document.Object.Name() != "" || document.Object.Kind() == "" || !all && !t.Options.Given("label_selectors") {
+		if document.Object.Name() != "" || document.Object.Kind() == "" || !all && !t.Options.WasGiven("label_selectors") {
 			entries = append(entries, entry{first: len(targets), count: 1})
 			targets = append(targets, reconcile.Target{Document: document})
 			continue
@@ -126,10 +126,10 @@ func (m *k8s) search(ctx context.Context, t *task.Task, client *store.Store, o o
 	_, named := o.Lookup("metadata", "name")
 	blank := func(selector string) bool { return strings.TrimSpace(selector) == "" }
 	for option, empty := range map[string]bool{
-		"name":       named || t.Options.Given("name"),
-		"definition": t.Options.Given("resource_definition") && m.isEmpty(),
-		"src":        t.Options.Given("src") && m.src == "",
-		"label_selectors": t.Options.Given("label_selectors") &&
+		"name":       named || t.Options.WasGiven("name"),
+		"definition": t.Options.WasGiven("resource_definition") && m.isEmpty(),
+		"src":        t.Options.WasGiven("src") && m.src == "",
+		"label_selectors": t.Options.WasGiven("label_selectors") &&
 			(len(m.labelSelectors) == 0 || slices.ContainsFunc(m.labelSelectors, blank)),
 	} {
 		if empty {

@@ -27,7 +27,7 @@ var servicePlugin = task.Plugin{
     ports:
       - {port: 80, targetPort: 8080}
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{Name: "result", Type: "dict", When: "success", Description: "The Service, or the server's answer to its deletion."},
 		{Name: "method", Type: "str", When: "success", Description: "`create`, `update`, `apply`, `replace` or `delete`."},
 	},
@@ -36,7 +36,7 @@ var servicePlugin = task.Plugin{
 }
 
 type service struct {
-	auth Auth
+	auth ConnectionOptions
 	definitionOptions
 	options                             reconcile.Options
 	state, name, namespace, serviceType string
@@ -50,7 +50,7 @@ func (m *service) Declare(s *option.Set) {
 	s.String(&m.namespace, "namespace", "The Service's namespace.").Required()
 	s.String(&m.serviceType, "type", "How the Service is exposed.").Choices("NodePort", "ClusterIP", "LoadBalancer", "ExternalName")
 	s.Map(&m.selector, "selector", "The labels of the pods that it leads to.")
-	s.Maps(&m.ports, "ports", "Its `spec.ports`.")
+	s.ListOfMaps(&m.ports, "ports", "Its `spec.ports`.")
 	m.declare(s)
 	s.Find("resource_definition").Description = "The rest of the Service, as a mapping or a string of YAML or JSON."
 	s.Bool(&m.options.Apply, "apply", "Whether to apply as `kubectl apply` does.").Default(false)
@@ -59,7 +59,7 @@ func (m *service) Declare(s *option.Set) {
 		"The patch types to try, in order. By default a strategic merge, then a JSON merge; `json` means `merge`.").
 		Choices("json", "merge", "strategic-merge")
 	m.auth.Declare(s)
-	s.Exclusive("merge_type", "apply")
+	s.MutuallyExclusive("merge_type", "apply")
 }
 
 func (m *service) Run(ctx context.Context, t *task.Task) (task.Result, error) {
@@ -74,7 +74,7 @@ func (m *service) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if i := slices.Index(m.options.MergeTypes, "json"); i >= 0 {
 		m.options.MergeTypes[i] = "merge"
 	}
-	m.options.State = reconcile.State(m.state)
+	m.options.State = reconcile.DesiredState(m.state)
 	m.options.Warn = t.Warn
 	report, err := reconcile.Run(ctx, client, []reconcile.Target{{Document: document}}, m.options)
 	if len(report.Outcomes) == 0 {
@@ -116,7 +116,7 @@ func (m *service) document(ctx context.Context, t *task.Task) (manifest.Document
 		o.Set(ports, "spec", "ports")
 	}
 	for _, field := range []string{"type", "selector", "ports"} {
-		if o.Get("spec", field) == nil && !t.Options.Given(field) {
+		if o.Get("spec", field) == nil && !t.Options.WasGiven(field) {
 			o.Set(nil, "spec", field)
 		}
 	}

@@ -33,7 +33,7 @@ var taintPlugin = task.Plugin{
     taints:
       - key: dedicated
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name: "result",
 			Type: "dict",
@@ -43,11 +43,11 @@ var taintPlugin = task.Plugin{
 		},
 	},
 	New:     func() task.Runner { return &taint{} },
-	Phrases: NodePhrases,
+	Phrases: NodeErrorPhrases,
 }
 
 type taint struct {
-	auth        Auth
+	auth        ConnectionOptions
 	name, state string
 	taints      []node.Taint
 	replace     bool

@@ -36,7 +36,7 @@ var kubeconfigPlugin = task.Plugin{
         context: {cluster: staging, user: deployer}
     current_context: staging
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name:        "kubeconfig",
 			Type:        "dict",
@@ -110,8 +110,8 @@ func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, erro
 	if m.path == "" {
 		return nil, errors.New("path is empty")
 	}
-	disk, writes := t.FileTarget()
-	dest, err := t.Run.Shadow.Locate(text.ExpandPath(cmp.Or(m.dest, m.path)), true)
+	disk, writes := t.WhereToWriteFiles()
+	dest, err := t.Run.Shadow.PathForStat(text.ExpandPath(cmp.Or(m.dest, m.path)), true)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, erro
 		}
 		defer unlock()
 	}
-	path, err := t.Run.Shadow.Locate(text.ExpandPath(m.path), true)
+	path, err := t.Run.Shadow.PathForStat(text.ExpandPath(m.path), true)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +174,7 @@ func (m *kubeconfigFile) edit(t *task.Task, config object.Object) (_ object.Obje
 			if err == nil && settings != nil {
 				declared := &option.Set{}
 				kind.declare(declared)
-				err = declared.Normalise(settings)
+				err = declared.ValidateAndConvert(settings)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("the %s %q: %w", kind.name, entry.Name, err)
@@ -190,7 +190,7 @@ func (m *kubeconfigFile) edit(t *task.Task, config object.Object) (_ object.Obje
 		config["current-context"] = m.currentContext
 	}
 	current := config.String("current-context")
-	if current != "" && !slices.ContainsFunc(config.Objects("contexts"), func(c object.Object) bool { return c["name"] == current }) {
+	if current != "" && !slices.ContainsFunc(config.MapsAt("contexts"), func(c object.Object) bool { return c["name"] == current }) {
 		t.Warnf("the current context, %s, is not among the contexts of this kubeconfig", current)
 	}
 	return config, nil

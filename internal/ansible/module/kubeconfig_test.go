@@ -20,7 +20,7 @@ func readKubeconfig(t *testing.T, path string) object.Object {
 }
 
 func TestKubeconfigIsPrivateAndWorks(t *testing.T) {
-	l := newLab(t)
+	l := newEditingFixture(t)
 	path := filepath.Join(t.TempDir(), "new", "config")
 	task := fmt.Sprintf(`{path: %q, current_context: c, clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}],
   users: [{name: u, user: {token: %s}}], contexts: [{name: c, context: {cluster: c, user: u}}]}`, path, l.Server, l.CAFile, l.Token)
@@ -71,14 +71,15 @@ users:
 		testenv.Equal(t, "changed, with dest",
 			engine.Run(t, "kubeconfig", `{path: %q, dest: %q, current_context: x}`, path, dest)["changed"], changed)
 	}
-	testenv.Contains(t, engine.Fail(t, "kubeconfig", `{path: %q, clusters: [{name: new}]}`, path), `the cluster \"new\"`, "server")
+	testenv.Contains(t, engine.RunExpectingFailure(t, "kubeconfig", `{path: %q, clusters: [{name: new}]}`, path),
+		`the cluster \"new\"`, "server")
 	testenv.Equal(t, "path, after those", readKubeconfig(t, path), before)
 
 	for _, content := range []string{
 		"kind: Secret\n", "$ANSIBLE_VAULT;1.1;AES256\n3132\n", "users: {a: old-secret}\n", "users: [{token: old-secret\n",
 	} {
 		other := testenv.WriteFile(t, dir, "other", content)
-		result = engine.Fail(t, "kubeconfig", `{path: %q, users: [{name: u}]}`, other)
+		result = engine.RunExpectingFailure(t, "kubeconfig", `{path: %q, users: [{name: u}]}`, other)
 		testenv.Contains(t, result, other)
 		testenv.Lacks(t, result, "old-secret")
 	}
@@ -90,7 +91,7 @@ func TestKubeconfigTasksTakeTurns(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config")
 	var group sync.WaitGroup
 	for i := range forks {
-		command := testenv.Engine{}.Command(t, "kubeconfig", `{path: %q, users: [{name: u%d}]}`, path, i)
+		command := testenv.ModuleRunner{}.Command(t, "kubeconfig", `{path: %q, users: [{name: u%d}]}`, path, i)
 		group.Go(func() { _ = command.Run() })
 	}
 	group.Wait()

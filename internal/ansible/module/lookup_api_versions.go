@@ -19,12 +19,13 @@ var apiVersionsLookupPlugin = task.Plugin{
     src: monitor.yml
   when: query('hawser.k8s.api_versions', 'ServiceMonitor') | length > 0
 `,
-	Returns: []task.Return{{Name: "_list", Type: "list", When: "success", Description: "API versions, such as `networking.k8s.io/v1`."}},
-	New:     func() task.Runner { return &apiVersionsLookup{} },
+	Returns: []task.ReturnValueDoc{{Name: "_list", Type: "list", When: "success",
+		Description: "API versions, such as `networking.k8s.io/v1`."}},
+	New: func() task.Runner { return &apiVersionsLookup{} },
 }
 
 type apiVersionsLookup struct {
-	auth  Auth
+	auth  ConnectionOptions
 	kinds []string
 }
 

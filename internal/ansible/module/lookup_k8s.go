@@ -28,13 +28,13 @@ var k8sLookupPlugin = task.Plugin{
   ansible.builtin.debug:
     msg: "{{ lookup('hawser.k8s.k8s', cluster_info='version').kubernetes.gitVersion }}"
 `,
-	Returns: []task.Return{{Name: "_list", Type: "list", When: "success", Description: "The objects."}},
+	Returns: []task.ReturnValueDoc{{Name: "_list", Type: "list", When: "success", Description: "The objects."}},
 	New:     func() task.Runner { return &k8sLookup{} },
 	Phrases: k8sLookupPhrases,
 }
 
 type k8sLookup struct {
-	auth Auth
+	auth ConnectionOptions
 	identityOptions
 	definitionOptions
 	labelSelector, fieldSelector []string
@@ -107,10 +107,10 @@ func (l *k8sLookup) find(ctx context.Context, t *task.Task, client *store.Store,
 
 func (l *k8sLookup) aboutCluster(ctx context.Context, client *store.Store) (task.Result, error) {
 	if l.clusterInfo == "version" {
-		server, err := client.Version(ctx)
+		server, err := client.ServerVersion(ctx)
 		return task.Result{"value": []any{map[string]any{"kubernetes": server}}}, err
 	}
-	catalog, err := client.Catalog(ctx)
+	catalog, err := client.DiscoverAPIs(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cluster_info: %w", err)
 	}

@@ -20,7 +20,7 @@ var kustomizeLookupPlugin = task.Plugin{
     definition: "{{ lookup('hawser.k8s.kustomize', dir=playbook_dir ~ '/overlays/production') }}"
     apply: true
 `,
-	Returns: []task.Return{{Name: "_list", Type: "list", When: "success", Description: "One string of YAML documents."}},
+	Returns: []task.ReturnValueDoc{{Name: "_list", Type: "list", When: "success", Description: "One string of YAML documents."}},
 	New:     func() task.Runner { return &kustomizeLookup{} },
 	Phrases: attachedPhrases,
 }

@@ -14,38 +14,38 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-type lab struct {
+type editingFixture struct {
 	testenv.Cluster
 	ns          string
-	real, check testenv.Engine
+	real, check testenv.ModuleRunner
 }
 
-func newLab(t *testing.T) lab {
+func newEditingFixture(t *testing.T) editingFixture {
 	t.Helper()
 	t.Parallel()
-	return labOn(t, testenv.APIServer(t))
+	return editingFixtureOn(t, testenv.APIServer(t))
 }
 
-// newLabWithControllers is for the tests of what a controller does. They are skipped with -short.
-func newLabWithControllers(t *testing.T) lab {
+// newEditingFixtureWithControllers is for the tests of what a controller does. They are skipped with -short.
+func newEditingFixtureWithControllers(t *testing.T) editingFixture {
 	t.Helper()
 	t.Parallel()
 	c := testenv.SharedCluster(t, testenv.Newest)
-	c.NeedControllers(t)
-	return labOn(t, c)
+	c.SkipWithoutControllers(t)
+	return editingFixtureOn(t, c)
 }
 
-func labOn(t *testing.T, c testenv.Cluster) lab {
+func editingFixtureOn(t *testing.T, c testenv.Cluster) editingFixture {
 	check := engineFor(c.Kubeconfig)
 	check.Check = true
-	return lab{Cluster: c, ns: c.Namespace(t), real: engineFor(c.Kubeconfig), check: check}
+	return editingFixture{Cluster: c, ns: c.NewNamespace(t), real: engineFor(c.Kubeconfig), check: check}
 }
 
-func engineFor(kubeconfig string) testenv.Engine {
-	return testenv.Engine{Kubeconfig: kubeconfig, Diff: true, InProcess: true, Plugins: []task.Plugin{drain.Plugin}}
+func engineFor(kubeconfig string) testenv.ModuleRunner {
+	return testenv.ModuleRunner{Kubeconfig: kubeconfig, Diff: true, InProcess: true, Plugins: []task.Plugin{drain.Plugin}}
 }
 
-func (l lab) workload(t *testing.T, kind, name, image string) {
+func (l editingFixture) workload(t *testing.T, kind, name, image string) {
 	t.Helper()
 	l.Apply(t, l.ns,
 		`{kind: %[1]s, metadata: {name: %[2]s, labels: {tier: web}, annotations: {owner: us}}, spec: {selector: {matchLabels: {app: %[2]s}},
@@ -54,7 +54,7 @@ func (l lab) workload(t *testing.T, kind, name, image string) {
 }
 
 // awaitController waits until a workload's controller has seen it.
-func (l lab) awaitController(t *testing.T, kind, name string) {
+func (l editingFixture) awaitController(t *testing.T, kind, name string) {
 	t.Helper()
 	testenv.Eventually(t, name+" to be seen", func() bool {
 		live := l.Get(t, kind, l.ns, name)
@@ -64,7 +64,7 @@ func (l lab) awaitController(t *testing.T, kind, name string) {
 
 // checkThenRun runs a module in check mode and then for real. Check mode must leave the object's spec
 // and data alone, and both must report a change.
-func (l lab) checkThenRun(t *testing.T, kind, name, module, args string, formatArgs ...any) object.Object {
+func (l editingFixture) checkThenRun(t *testing.T, kind, name, module, args string, formatArgs ...any) object.Object {
 	t.Helper()
 	content := func() []any {
 		live := l.Get(t, kind, l.ns, name)
@@ -78,16 +78,16 @@ func (l lab) checkThenRun(t *testing.T, kind, name, module, args string, formatA
 	return result
 }
 
-func (l lab) as(t *testing.T, rules string) testenv.Engine {
+func (l editingFixture) as(t *testing.T, rules string) testenv.ModuleRunner {
 	t.Helper()
-	return engineFor(l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, rules), ""))
+	return engineFor(l.KubeconfigFor(t, "", l.NewUserWithRules(t, l.ns, rules), ""))
 }
 
 // onFirstWrite returns an engine whose first write goes to intercept.
-func (l lab) onFirstWrite(t *testing.T, intercept testenv.Intercept) testenv.Engine {
+func (l editingFixture) onFirstWrite(t *testing.T, intercept testenv.ProxyHandler) testenv.ModuleRunner {
 	t.Helper()
 	var done atomic.Bool
-	return engineFor(l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	return engineFor(l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodGet || done.Swap(true) {
 			next.ServeHTTP(w, r)
 		} else {
@@ -98,7 +98,7 @@ func (l lab) onFirstWrite(t *testing.T, intercept testenv.Intercept) testenv.Eng
 
 // losingAnswer forwards a write to the server, calls the function then, and drops the connection before the client gets
 // the answer.
-func losingAnswer(then func()) testenv.Intercept {
+func losingAnswer(then func()) testenv.ProxyHandler {
 	return func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
 		answer := httptest.NewRecorder()
 		next.ServeHTTP(answer, r)
@@ -107,7 +107,7 @@ func losingAnswer(then func()) testenv.Intercept {
 	}
 }
 
-func (l lab) patchStatus(t *testing.T, kind, name, status string) {
+func (l editingFixture) patchStatus(t *testing.T, kind, name, status string) {
 	t.Helper()
 	l.PatchStatus(t, kind, l.ns, name, status)
 }

@@ -58,8 +58,8 @@ func scalePhrases(err error) []string {
 	return attachedPhrases(err)
 }
 
-// NodePhrases returns what kubernetes.core says when it cannot read or patch a node.
-func NodePhrases(err error) []string {
+// NodeErrorPhrases returns what kubernetes.core says when it cannot read or patch a node.
+func NodeErrorPhrases(err error) []string {
 	if read, ok := rejected[*store.ReadError](err); ok {
 		return []string{fmt.Sprintf("Failed to retrieve node '%s' due to: %s", read.Ref.Name, http.StatusText(task.HTTPErrorIn(err).Code))}
 	}

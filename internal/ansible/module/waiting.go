@@ -18,7 +18,7 @@ type waitOptions struct {
 	sleep, timeout int64
 	condition      *ready.Condition
 	waitFor        *waitFor
-	field          *ready.Field
+	field          *ready.JSONPathCondition
 }
 
 type waitFor struct {
@@ -53,7 +53,7 @@ func (w *waitOptions) declareWaitFor(s *option.Set) {
 			s.String(&f.path, "path", "A JSONPath, such as `.status.loadBalancer.ingress[0].ip`.").Required()
 			s.Raw(&f.value, "value", "The value that it must have. Without one, the field must exist.")
 		})
-	s.Exclusive("wait_condition", "wait_for")
+	s.MutuallyExclusive("wait_condition", "wait_for")
 }
 
 // parseWaitFor parses the wait_for option, so that an invalid path fails the task before any work.
@@ -61,7 +61,7 @@ func (w *waitOptions) parseWaitFor() (err error) {
 	if w.waitFor == nil {
 		return nil
 	}
-	if w.field, err = ready.NewField(w.waitFor.path, w.waitFor.value); err != nil {
+	if w.field, err = ready.NewJSONPathCondition(w.waitFor.path, w.waitFor.value); err != nil {
 		return fmt.Errorf("wait_for: %w", err)
 	}
 	w.enabled = true

@@ -9,7 +9,7 @@ import (
 )
 
 func TestScale(t *testing.T) {
-	l := newLab(t)
+	l := newEditingFixture(t)
 	l.workload(t, "Deployment", "a", "a:1")
 	l.workload(t, "StatefulSet", "b", "a:1")
 	replicas := func(kind, name string) int64 { return l.Get(t, kind, l.ns, name).Int("spec", "replicas") }
@@ -23,8 +23,8 @@ func TestScale(t *testing.T) {
 		`{apiGroups: [apps], resources: [statefulsets/scale], verbs: [patch]}]`).Run(t, "k8s_scale", task, "StatefulSet", l.ns, "b", 2)
 	testenv.Equal(t, "with only the right to scale", replicas("StatefulSet", "b"), 2)
 
-	testenv.Contains(t, l.real.Fail(t, "k8s_scale", task, "Deployment", l.ns, `""`, 9), "name is empty")
-	result = l.real.Fail(t, "k8s_scale", `{kind: Deployment, namespace: %s, name: a, replicas: 1, wait_timeout: 1}`, l.ns)
+	testenv.Contains(t, l.real.RunExpectingFailure(t, "k8s_scale", task, "Deployment", l.ns, `""`, 9), "name is empty")
+	result = l.real.RunExpectingFailure(t, "k8s_scale", `{kind: Deployment, namespace: %s, name: a, replicas: 1, wait_timeout: 1}`, l.ns)
 	testenv.Contains(t, result, "Resource scaling timed out: Deployment "+l.ns+"/a", `"changed":true`)
 
 	result = l.onFirstWrite(t, losingAnswer(func() {})).Run(t, "k8s_scale",
@@ -40,12 +40,13 @@ func TestScale(t *testing.T) {
 }
 
 func TestScaleOfSeveral(t *testing.T) {
-	l := newLab(t)
+	l := newEditingFixture(t)
 	l.workload(t, "Deployment", "a", "a:1")
 	l.Apply(t, l.ns, `{kind: ConfigMap, metadata: {name: c}}`)
 	const task = `{namespace: %s, replicas: 2, wait: false, continue_on_error: %v, ` +
 		`definition: [{kind: ConfigMap, metadata: {name: c}}, {kind: Deployment, metadata: {name: a}}]}`
-	testenv.Contains(t, l.real.Fail(t, "k8s_scale", task, l.ns, false), "Failed to retrieve the available count", `"changed":false`)
+	testenv.Contains(t, l.real.RunExpectingFailure(t, "k8s_scale", task, l.ns, false),
+		"Failed to retrieve the available count", `"changed":false`)
 	result := l.real.Run(t, "k8s_scale", task, l.ns, true)
 	testenv.Contains(t, result["warnings"], "kind=ConfigMap")
 	testenv.Contains(t, result["diff"], "Deployment "+l.ns+"/a", "replicas: 2")
@@ -54,7 +55,7 @@ func TestScaleOfSeveral(t *testing.T) {
 func TestRollback(t *testing.T) {
 	for _, kind := range []string{"Deployment", "DaemonSet"} {
 		t.Run(kind, func(t *testing.T) {
-			l := newLabWithControllers(t)
+			l := newEditingFixtureWithControllers(t)
 			for _, image := range []string{"a:1", "a:2", "a:3"} {
 				l.workload(t, kind, "web", image)
 				l.awaitController(t, kind, "web")
@@ -70,13 +71,14 @@ func TestRollback(t *testing.T) {
 			l.awaitController(t, kind, "web")
 			result := l.onFirstWrite(t, losingAnswer(func() {})).Run(t, "k8s_rollback", task, kind, l.ns)
 			testenv.Equal(t, "after a lost answer", []any{result["changed"], image()}, []any{true, "lab.test/a:3"})
-			testenv.Contains(t, l.real.Fail(t, "k8s_rollback", `{kind: %s, namespace: %s, name: ""}`, kind, l.ns), "name is empty")
+			testenv.Contains(t, l.real.RunExpectingFailure(t, "k8s_rollback", `{kind: %s, namespace: %s, name: ""}`, kind, l.ns),
+				"name is empty")
 		})
 	}
 }
 
 func TestRollbackOfATemplateThatHasNoRevisionYet(t *testing.T) {
-	l := newLabWithControllers(t)
+	l := newEditingFixtureWithControllers(t)
 	l.workload(t, "Deployment", "web", "a:1")
 	l.awaitController(t, "Deployment", "web")
 	l.Apply(t, l.ns, `{kind: Deployment, metadata: {name: web}, spec: {paused: true}}`)
@@ -86,7 +88,7 @@ func TestRollbackOfATemplateThatHasNoRevisionYet(t *testing.T) {
 }
 
 func TestRestart(t *testing.T) {
-	l := newLab(t)
+	l := newEditingFixture(t)
 	l.workload(t, "Deployment", "a", "a:1")
 	l.workload(t, "Deployment", "b", "a:1")
 	result := l.checkThenRun(t, "Deployment", "a", "k8s_restart", `{namespace: %s, label_selectors: [tier=web]}`, l.ns)
@@ -102,12 +104,12 @@ func TestRestart(t *testing.T) {
 		`name: b`: "it is paused", `name: c`: "not found",
 		`name: a, kind: Pod`: "a Pod cannot be restarted", `label_selectors: [""]`: "must not be empty",
 	} {
-		testenv.Contains(t, l.real.Fail(t, "k8s_restart", `{namespace: %s, %s}`, l.ns, args), message, `"changed":false`)
+		testenv.Contains(t, l.real.RunExpectingFailure(t, "k8s_restart", `{namespace: %s, %s}`, l.ns, args), message, `"changed":false`)
 	}
 }
 
 func TestService(t *testing.T) {
-	l := newLab(t)
+	l := newEditingFixture(t)
 	const task = `{namespace: %s, name: s, selector: {a: b}, ports: [{port: 80}], %s}`
 	testenv.Contains(t, l.checkThenRun(t, "Service", "s", "k8s_service", task, l.ns, "")["diff"], "Service "+l.ns+"/s (absent)")
 	for _, mode := range []string{"", "force: true", "merge_type: [json]"} {
@@ -115,7 +117,7 @@ func TestService(t *testing.T) {
 	}
 	l.checkThenRun(t, "Service", "s", "k8s_service", task, l.ns, "type: NodePort, apply: true")
 	testenv.Equal(t, "applied again", l.real.Run(t, "k8s_service", task, l.ns, "type: NodePort, apply: true")["changed"], false)
-	testenv.Contains(t, l.real.Fail(t, "k8s_service", task, l.ns, "definition: {kind: Secret}"), "must be one Service")
+	testenv.Contains(t, l.real.RunExpectingFailure(t, "k8s_service", task, l.ns, "definition: {kind: Secret}"), "must be one Service")
 	l.checkThenRun(t, "Service", "s", "k8s_service", task, l.ns, "state: absent")
-	testenv.Equal(t, "left", l.Names(t, "Service", l.ns), []string{})
+	testenv.Equal(t, "left", l.ObjectNames(t, "Service", l.ns), []string{})
 }

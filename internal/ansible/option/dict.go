@@ -22,7 +22,7 @@ func ParseMap(s string) (map[string]any, error) {
 		decoder := json.NewDecoder(strings.NewReader(spelling))
 		decoder.UseNumber()
 		if json.Valid([]byte(spelling)) && decoder.Decode(&parsed) == nil {
-			object.ResolveNumbers(parsed)
+			object.ConvertJSONNumbers(parsed)
 			return parsed, nil
 		}
 	}

@@ -1,8 +1,8 @@
 package option
 
-// Normalise validates the declared keys of a map, and converts each to its declared type in place. Unlike Parse, it
-// allows undeclared keys.
-func (s *Set) Normalise(fields map[string]any) error {
+// ValidateAndConvert validates the declared keys of a map, and converts each to its declared type in place. Unlike
+// Parse, it allows undeclared keys.
+func (s *Set) ValidateAndConvert(fields map[string]any) error {
 	s.gather(&parser{}, fields)
 	if err := s.checkPresence(); err != nil {
 		return err

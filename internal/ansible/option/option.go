@@ -42,17 +42,17 @@ func (o *Option) Aliases(names ...string) *Option { o.AliasNames = names; return
 // Choices restricts the option's value, or each item of a list, to the given values.
 func (o *Option) Choices(names ...string) *Option { o.ChoiceNames = names; return o }
 
-// Env sets the environment variables that supply the value if the task does not. The first that is set wins.
-func (o *Option) Env(names ...string) *Option { o.Variables = names; return o }
+// EnvFallback sets the environment variables that supply the value if the task does not. The first that is set wins.
+func (o *Option) EnvFallback(names ...string) *Option { o.Variables = names; return o }
 
-// Vars sets the Ansible variables that supply the value of a connection plugin's option.
-func (o *Option) Vars(names ...string) *Option { o.HostVariables = names; return o }
+// AnsibleVars sets the Ansible variables that supply the value of a connection plugin's option.
+func (o *Option) AnsibleVars(names ...string) *Option { o.HostVariables = names; return o }
 
 // Required makes it an error to leave the option out.
 func (o *Option) Required() *Option { o.IsRequired = true; return o }
 
-// Secret masks the option's value in results and messages, like no_log in an argument spec.
-func (o *Option) Secret() *Option { o.IsSecret = true; return o }
+// NoLog masks the option's value in results and messages, like no_log in an argument spec.
+func (o *Option) NoLog() *Option { o.IsSecret = true; return o }
 
 // Set holds the options of one plugin, or the suboptions of one option. Like package flag, it binds each option to a
 // variable.
@@ -145,8 +145,8 @@ func (s *Set) Strings(into *[]string, name, description string) *Option {
 	return o
 }
 
-// Maps declares an option that is a list of dicts with any keys.
-func (s *Set) Maps(into *[]map[string]any, name, description string) *Option {
+// ListOfMaps declares an option that is a list of dicts with any keys.
+func (s *Set) ListOfMaps(into *[]map[string]any, name, description string) *Option {
 	o := declare(s, into, name, "list", description, listOf(toMap))
 	o.Elements = "dict"
 	return o
@@ -193,11 +193,11 @@ func nested[T any](s *Set, name, kind, description string, suboptions func(*Set,
 	return o
 }
 
-// Given reports whether the task or the environment set an option to something other than null. Call it after parsing.
-func (s *Set) Given(name string) bool { return s.given[name] != nil }
+// WasGiven reports whether the task or the environment set an option to something other than null. Call it after parsing.
+func (s *Set) WasGiven(name string) bool { return s.given[name] != nil }
 
-// Exclusive makes it an error to set more than one of these options, like Ansible's mutually_exclusive.
-func (s *Set) Exclusive(names ...string) {
+// MutuallyExclusive makes it an error to set more than one of these options, like Ansible's mutually_exclusive.
+func (s *Set) MutuallyExclusive(names ...string) {
 	s.rules = append(s.rules, func() error {
 		if len(names)-len(s.missing(names)) > 1 {
 			return fmt.Errorf("parameters are mutually exclusive: %s", strings.Join(names, "|"))
@@ -206,8 +206,8 @@ func (s *Set) Exclusive(names ...string) {
 	})
 }
 
-// Together makes it an error to set only some of these options, like Ansible's required_together.
-func (s *Set) Together(names ...string) {
+// RequiredTogether makes it an error to set only some of these options, like Ansible's required_together.
+func (s *Set) RequiredTogether(names ...string) {
 	s.rules = append(s.rules, func() error {
 		if missing := len(s.missing(names)); missing > 0 && missing < len(names) {
 			return fmt.Errorf("parameters are required together: %s", strings.Join(names, ", "))
@@ -216,8 +216,8 @@ func (s *Set) Together(names ...string) {
 	})
 }
 
-// OneOf makes it an error to set none of these options, like Ansible's required_one_of.
-func (s *Set) OneOf(names ...string) {
+// RequiredOneOf makes it an error to set none of these options, like Ansible's required_one_of.
+func (s *Set) RequiredOneOf(names ...string) {
 	s.rules = append(s.rules, func() error {
 		if len(s.missing(names)) == len(names) {
 			return fmt.Errorf("one of the following is required: %s", strings.Join(names, ", "))

@@ -22,14 +22,14 @@ type sample struct {
 	Many              []inner
 }
 
-func parse(args map[string]any) (sample, option.Parsed, error) {
+func parse(args map[string]any) (sample, option.ParseResult, error) {
 	var v sample
 	s := &option.Set{}
 	declareInner := func(s *option.Set, i *inner) {
-		s.String(&i.Key, "key", "").Required().Secret()
+		s.String(&i.Key, "key", "").Required().NoLog()
 		s.String(&i.Mode, "mode", "").Choices("auto", "true")
 	}
-	s.String(&v.Name, "name", "").Aliases("title").Env("SAMPLE_NAME")
+	s.String(&v.Name, "name", "").Aliases("title").EnvFallback("SAMPLE_NAME")
 	s.String(&v.State, "state", "").Default("present").Choices("present", "absent")
 	s.Path(&v.Path, "path", "")
 	s.Bool(&v.Wait, "wait", "")
@@ -38,7 +38,7 @@ func parse(args map[string]any) (sample, option.Parsed, error) {
 	s.Map(&v.Values, "values", "")
 	option.Dict(s, &v.Inner, "inner", "", declareInner)
 	option.List(s, &v.Many, "many", "", declareInner)
-	s.Exclusive("inner", "many")
+	s.MutuallyExclusive("inner", "many")
 	s.RequiredIf("state", "absent", "name")
 	parsed, err := s.Parse("sample", args)
 	return v, parsed, err
@@ -116,7 +116,7 @@ func FuzzParse(f *testing.F) {
 		if decoder.Decode(&args) != nil {
 			return
 		}
-		object.ResolveNumbers(args)
+		object.ConvertJSONNumbers(args)
 		if got, _, err := parse(args); err == nil &&
 			(got.State != "present" && got.State != "absent" || got.Inner != nil && got.Many != nil) {
 			t.Fatalf("%s was accepted as %+v", text, got)

@@ -10,29 +10,29 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Parsed holds the secrets and warnings that parsing found. It is filled in even if parsing fails.
-type Parsed struct {
+// ParseResult holds the secrets and warnings that parsing found. It is filled in even if parsing fails.
+type ParseResult struct {
 	Secrets  []string // the values of secret options
 	Warnings []string
 }
 
 type parser struct {
-	Parsed
+	ParseResult
 	plugin  string
 	parents []string
 }
 
 // Parse validates a task's arguments and stores them in the bound variables. A null counts as not set. The error
 // messages are Ansible's own, because playbooks match them.
-func (s *Set) Parse(plugin string, args map[string]any) (Parsed, error) {
+func (s *Set) Parse(plugin string, args map[string]any) (ParseResult, error) {
 	p := &parser{plugin: plugin}
 	err := s.parse(p, args)
-	return p.Parsed, err
+	return p.ParseResult, err
 }
 
-// DropUnknown removes the listed names from args if they are not declared options. It is for arguments that an action
-// group's defaults give to every module.
-func (s *Set) DropUnknown(args map[string]any, names []string) {
+// DropUndeclaredArgs removes the listed names from args if they are not declared options. It is for arguments that an
+// action group's defaults give to every module.
+func (s *Set) DropUndeclaredArgs(args map[string]any, names []string) {
 	for _, name := range names {
 		if s.Find(name) == nil {
 			delete(args, name)
@@ -158,7 +158,7 @@ func (s *Set) Find(name string) *Option {
 }
 
 func (s *Set) missing(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), s.Given)
+	return slices.DeleteFunc(slices.Clone(names), s.WasGiven)
 }
 
 func (o *Option) checkChoices(converted any) error {

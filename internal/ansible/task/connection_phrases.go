@@ -20,7 +20,7 @@ func connectionPhrases(err error) []string {
 			return []string{phrase}
 		}
 	}
-	if cluster.Status(err).Code == http.StatusUnauthorized {
+	if cluster.StatusOfError(err).Code == http.StatusUnauthorized {
 		return []string{"401\nReason: Unauthorized"}
 	}
 	if failure, ok := errors.AsType[*cluster.ConnectionError](err); ok && !failure.IsFromExecPlugin() {
@@ -53,7 +53,7 @@ func credentialsPhrase(err *credentials.Error) string {
 	} else if ok {
 		return fmt.Sprintf("%sExpected object with name %s in %s/contexts list", invalid, missing.Name, missing.Kubeconfig)
 	}
-	if missing, ok := errors.AsType[*credentials.MissingEntryError](err); ok {
+	if missing, ok := errors.AsType[*credentials.MissingClusterOrUserError](err); ok {
 		return fmt.Sprintf("%sExpected object with name %s in %s/%ss list", invalid, missing.Name, missing.Kubeconfig, missing.Kind)
 	}
 	if path := err.MissingFile(); path != "" {

@@ -15,10 +15,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 )
 
-// Failure converts an error into result keys as kubernetes.core does: msg and, if the server rejected a request, the
+// FailureResult converts an error into result keys as kubernetes.core does: msg and, if the server rejected a request, the
 // HTTP status code and its text as status and reason. msg ends with the phrases of kubernetes.core that playbooks
 // match.
-func (t *Task) Failure(err error) Result {
+func (t *Task) FailureResult(err error) Result {
 	t.addFailure(err)
 	failure := Result{}
 	message := err.Error()
@@ -53,7 +53,7 @@ type HTTPError struct {
 
 // HTTPErrorIn returns the HTTP error inside err, or the zero HTTPError.
 func HTTPErrorIn(err error) HTTPError {
-	status := cluster.Status(err)
+	status := cluster.StatusOfError(err)
 	code := int(status.Code)
 	if coded, ok := errors.AsType[interface {
 		error

@@ -46,8 +46,10 @@ func TestFailureEndsWithThePhrasesOfKubernetesCore(t *testing.T) {
 		"text that only looks like a connection error gets no phrase": {err: errors.New("cannot reach the API server")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			task := Task{Request: Request{Kind: Module, Name: "k8s"}, View: change.View{Redactor: &redact.Redactor{}}, plugin: c.plugin}
-			sentence, phrases, _ := strings.Cut(task.Failure(c.err)["msg"].(string), "\n(In kubernetes.core's words: ")
+			task := Task{
+				Request: Request{Kind: Module, Name: "k8s"}, View: change.DisplaySettings{Redactor: &redact.Redactor{}}, plugin: c.plugin,
+			}
+			sentence, phrases, _ := strings.Cut(task.FailureResult(c.err)["msg"].(string), "\n(In kubernetes.core's words: ")
 			expect.Equal(t, "sentence", sentence, c.err.Error())
 			expect.Equal(t, "phrases", strings.TrimSuffix(phrases, ")"), c.want)
 		})

@@ -29,9 +29,9 @@ type Plugin struct {
 	Summary     string
 	Description string // Markdown: `code` is allowed, and a blank line starts a paragraph
 	Examples    string // YAML
-	Returns     []Return
+	Returns     []ReturnValueDoc
 	Diff        bool // whether it supports diff mode
-	Access      run.Access
+	Access      run.ObjectAccess
 	New         func() Runner
 	// Phrases, if set, returns what kubernetes.core says for an error of this plugin, which playbooks may match.
 	Phrases func(err error) []string
@@ -47,8 +47,8 @@ func (p Plugin) Declare(runner Runner, s *option.Set, planIgnoreFields *[]string
 	}
 }
 
-// Return documents one key of a plugin's result.
-type Return struct{ Name, Type, When, Description string }
+// ReturnValueDoc documents one key of a plugin's result.
+type ReturnValueDoc struct{ Name, Type, When, Description string }
 
 // Runner is one invocation of a plugin. Its fields receive the task's options.
 type Runner interface {

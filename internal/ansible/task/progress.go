@@ -33,7 +33,7 @@ func (t *Task) withProgress(ctx context.Context, out io.Writer) (_ context.Conte
 		// A failure to report progress must not fail the task.
 		_, _ = fmt.Fprintln(out, progressMark+change.EscapeControlCharacters(t.View.Redactor.MaskMessage(line)))
 	}
-	return wait.WithProgress(ctx, say), func() {
+	return wait.WithProgressReporter(ctx, say), func() {
 		if file != nil {
 			_ = errors.Join(file.Close(), os.Remove(t.Progress))
 		}

@@ -26,8 +26,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Command is the command-line argument with which the collection starts an engine process.
-const Command = "ansible"
+// EngineSubcommand is the command-line argument with which the collection starts an engine process.
+const EngineSubcommand = "ansible"
 
 // Main serves requests on standard input and output, and returns the exit code. That is 0 whenever a result was
 // written, even the result of a failed task.
@@ -37,7 +37,7 @@ func Main(plugins []Plugin) int {
 	interrupt.IgnoreSIGPIPE() // A Helm rollback under atomic must go on even if Ansible has exited and closed the pipe.
 	klog.SetLogger(klog.Logger{})
 	ansible, _ := strconv.Atoi(os.Args[len(os.Args)-1]) // On the controller, the last argument is Ansible's process id.
-	if err := Serve(interrupt.WithParentExit(interrupt.Context(), ansible), plugins, os.Stdin, out); err != nil {
+	if err := Serve(interrupt.WithParentExit(interrupt.SignalContext(), ansible), plugins, os.Stdin, out); err != nil {
 		fmt.Fprintln(os.Stderr, "hawser:", err)
 		return 1
 	}
@@ -51,7 +51,7 @@ func Serve(ctx context.Context, plugins []Plugin, in io.Reader, out io.Writer) e
 	requests.UseNumber()
 	e := &engine{plugins: plugins, out: out}
 	for first := true; ; first = false {
-		if more, _ := interrupt.Await(ctx, func() (bool, error) { return first || requests.More(), nil }); !more && !first {
+		if more, _ := interrupt.AwaitOrCancel(ctx, func() (bool, error) { return first || requests.More(), nil }); !more && !first {
 			return nil
 		}
 		var request Request
@@ -82,11 +82,11 @@ type engine struct {
 
 // answer runs one request and writes its result. unread is the error from decoding the request, if there was one.
 func (e *engine) answer(ctx context.Context, request Request, unread error) error {
-	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, View: change.View{Redactor: &redact.Redactor{}}}
+	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, View: change.DisplaySettings{Redactor: &redact.Redactor{}}}
 	t.Secrets().NoLog = t.Run.NoLog
 	t.Options.Locate = t.Run.Shadow.PathForReading
 	defer t.Run.Shadow.Close()
-	t.call = &run.Call{
+	t.call = &run.PluginCall{
 		Settings: t.Run, Check: t.Check, Diff: t.Diff, IsLookup: t.Kind == Lookup, Secrets: t.Secrets(), Warn: t.Warn, Describe: t.describe,
 		Transports: &e.transports,
 	}
@@ -98,14 +98,14 @@ func (e *engine) answer(ctx context.Context, request Request, unread error) erro
 		_ = t.call.LoadEarlierSecrets(ctx) // If this fails too, the task's own error is still the one to report.
 	}
 	t.noteFailure(err)
-	ended, unsaved := t.call.End(ctx, err != nil)
+	ended, unsaved := t.call.SaveForLaterTasks(ctx, err != nil)
 	err = cmp.Or(err, unsaved)
 	if _, set := result["changed"]; !set {
 		result["changed"] = false
 	}
 	if err != nil {
 		result["failed"] = true
-		failure := t.Failure(err)
+		failure := t.FailureResult(err)
 		if code, refused := failure["status"]; refused {
 			failure["error"] = code // Older releases of kubernetes.core return the status code under this key.
 		}
@@ -163,14 +163,14 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 			return nil, fmt.Errorf("cannot set the environment variable %q: %w", name, err)
 		}
 	}
-	object.ResolveNumbers(t.Args)
+	object.ConvertJSONNumbers(t.Args)
 	t.plugin = plugins[i]
 	runner := t.plugin.New()
 	if t.call.Access = t.plugin.Access; t.call.Access != 0 {
 		t.ForceCheckModeInPlan()
 	}
 	t.plugin.Declare(runner, t.Options, &t.call.IgnoredFields)
-	t.Options.DropUnknown(t.Args, t.FromGroups)
+	t.Options.DropUndeclaredArgs(t.Args, t.FromGroups)
 	if t.Args["template"] != nil && t.Name != "k8s" {
 		// Playbooks match this message of kubernetes.core.
 		return nil, errors.New("'template' is only a supported parameter for the 'k8s' module.")
@@ -183,7 +183,7 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 		}
 	}
 	parsed, err := t.Options.Parse(t.InvokedAs, t.Args)
-	t.Mask(parsed.Secrets...)
+	t.MaskInResult(parsed.Secrets...)
 	t.warnings = append(t.warnings, parsed.Warnings...)
 	if err != nil {
 		return nil, err

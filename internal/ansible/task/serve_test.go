@@ -19,7 +19,7 @@ func (runnerFunc) Declare(*option.Set) {}
 
 func (f runnerFunc) Run(_ context.Context, t *Task) (Result, error) { return f(t), nil }
 
-func served(t *testing.T, use run.Access, request Request, module runnerFunc) object.Object {
+func served(t *testing.T, use run.ObjectAccess, request Request, module runnerFunc) object.Object {
 	var out bytes.Buffer
 	request.Kind, request.Name = Module, "m"
 	plugin := Plugin{Kind: Module, Name: "m", Access: use, New: func() Runner { return module }}
@@ -31,7 +31,7 @@ func served(t *testing.T, use run.Access, request Request, module runnerFunc) ob
 
 func TestWhichModulesAPlansPreviewPutsInCheckMode(t *testing.T) {
 	for name, c := range map[string]struct {
-		use            run.Access
+		use            run.ObjectAccess
 		planning, want bool
 	}{
 		"a writer":                        {run.Writes, true, true},
@@ -46,7 +46,7 @@ func TestWhichModulesAPlansPreviewPutsInCheckMode(t *testing.T) {
 }
 
 func TestAModuleCannotSwallowARefusal(t *testing.T) {
-	for outcome, fails := range map[journal.Outcome]bool{journal.Refused: true, journal.Rejected: false} {
+	for outcome, fails := range map[journal.WriteOutcome]bool{journal.Refused: true, journal.Rejected: false} {
 		result := served(t, run.Writes, Request{}, func(task *Task) Result {
 			Must(t, task.call.Log.Append(&journal.Entry{Result: journal.Result{Outcome: outcome}}))
 			return Result{}

@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// FileTarget reports whether the task should write its files, and returns the shadow to write them to. In a plan's
+// WhereToWriteFiles reports whether the task should write its files, and returns the shadow to write them to. In a plan's
 // preview, files are always written to the shadow, whatever the task's check_mode. A nil Shadow means the real disk.
-func (t *Task) FileTarget() (*shadow.Shadow, bool) {
+func (t *Task) WhereToWriteFiles() (*shadow.Shadow, bool) {
 	if t.Run.Shadow == nil || t.Run.AlwaysCheck || t.Preview.NotPreviewedReason != "" {
 		return nil, !t.Check
 	}
@@ -23,7 +23,7 @@ func (t *Task) FileTarget() (*shadow.Shadow, bool) {
 // check mode.
 func (t *Task) runInShadow(ctx context.Context, runner Runner) (Result, error) {
 	result, err := runner.Run(ctx, t)
-	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe && t.Preview.WroteToShadow {
+	if unsafe, isUnsafe := errors.AsType[*shadow.CannotShadowError](err); isUnsafe && t.Preview.WroteToShadow {
 		t.Preview.NotPreviewedReason = unsafe.Error()
 		return runner.Run(ctx, t)
 	}

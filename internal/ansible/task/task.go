@@ -38,20 +38,20 @@ type Request struct {
 	Progress    string              `json:"progress"` // where to report the progress of waits
 	Environment map[string]string   `json:"environment"`
 	Files       text.DecryptedFiles `json:"files"`
-	Rendered    []Rendered          `json:"rendered"`
+	Rendered    []RenderedTemplate  `json:"rendered"`
 	Run         run.Settings        `json:"run"`
-	Caller      Caller              `json:"caller"`
+	Caller      CallingTask         `json:"caller"`
 	Call        json.RawMessage     `json:"call,omitempty"` // the operation that a connection plugin is asked for
 }
 
-// Rendered is one file of the template option, already rendered by the controller.
-type Rendered struct {
+// RenderedTemplate is one file of the template option, already rendered by the controller.
+type RenderedTemplate struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
 }
 
-// Caller identifies the task and host, so that pruning can tell which task owns a set.
-type Caller struct {
+// CallingTask identifies the task and host, so that pruning can tell which task owns a set.
+type CallingTask struct {
 	Host         string            `json:"host"`
 	Task         string            `json:"task"`
 	Loop         bool              `json:"loop"`
@@ -65,7 +65,7 @@ type Task struct {
 	Request
 	Options *option.Set
 	// View holds the redactor, and the options that control what diffs show.
-	View change.View
+	View change.DisplaySettings
 	// Notices holds extra information for the report, such as Helm releases and drift.
 	Notices journal.Notices
 	// Preview records how the task was previewed if check mode alone would have skipped it, such as in the shadow.
@@ -75,8 +75,8 @@ type Task struct {
 
 	plugin       Plugin
 	ctx          context.Context
-	call         *run.Call
-	missing      journal.Missing
+	call         *run.PluginCall
+	missing      journal.MissingInputKind
 	rejected     bool
 	failures     []string // the error messages, for the report
 	partlyFailed bool     // some object has failed, even if the task carries on
@@ -100,8 +100,10 @@ func (t *Task) Warnf(format string, args ...any) { t.Warn(fmt.Sprintf(format, ar
 // Secrets returns the set of secret values that are masked in the task's output.
 func (t *Task) Secrets() *secret.Set { return &t.View.Redactor.Secrets }
 
-// Mask masks credentials everywhere in the result, as Ansible does for a no_log option.
-func (t *Task) Mask(credentials ...string) { t.View.Redactor.AddNoLogCredentials(credentials...) }
+// MaskInResult masks credentials everywhere in the result, as Ansible does for a no_log option.
+func (t *Task) MaskInResult(credentials ...string) {
+	t.View.Redactor.AddNoLogCredentials(credentials...)
+}
 
 // Connect resolves credentials and returns the task's Store for that cluster, without contacting it.
 func (t *Task) Connect(options credentials.Options) (*store.Store, error) {
@@ -109,7 +111,7 @@ func (t *Task) Connect(options credentials.Options) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.Open(config)
+	return t.OpenStore(config)
 }
 
 func (t *Task) resolve(options credentials.Options) (*credentials.Config, error) {
@@ -118,25 +120,26 @@ func (t *Task) resolve(options credentials.Options) (*credentials.Config, error)
 	return options.Resolve()
 }
 
-// Open returns the task's Store for a cluster. The run decides whether it previews or writes.
-func (t *Task) Open(config *credentials.Config) (*store.Store, error) {
-	return t.OpenWithWarnings(config, t.Warn)
+// OpenStore returns the task's Store for a cluster. The run decides whether it previews or writes.
+func (t *Task) OpenStore(config *credentials.Config) (*store.Store, error) {
+	return t.OpenStoreWithWarnFunc(config, t.Warn)
 }
 
-// OpenWithWarnings is like Open, but sends the warnings of the server and the preview to warn.
-func (t *Task) OpenWithWarnings(config *credentials.Config, warn func(string)) (*store.Store, error) {
-	return t.call.Open(t.ctx, config, warn)
+// OpenStoreWithWarnFunc is like OpenStore, but sends the warnings of the server and the preview to warn.
+func (t *Task) OpenStoreWithWarnFunc(config *credentials.Config, warn func(string)) (*store.Store, error) {
+	return t.call.OpenStore(t.ctx, config, warn)
 }
 
-// NeedsState reports whether the task needs a shared state that the controller did not send. The controller then
+// NeedsMoreRunFiles reports whether the task needs a shared state that the controller did not send. The controller then
 // repeats the request with that state.
-func (t *Task) NeedsState() bool { return t.call.NeedsState() }
+func (t *Task) NeedsMoreRunFiles() bool { return t.call.NeedsMoreRunFiles() }
 
-// SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
+// SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it
+// sees.
 func (t *Task) SeesPreviewedWrites() bool { return t.call.SeesPreviewedWrites() }
 
 // PreviewState returns the state that the tasks of a preview share on this host, or nil outside a preview.
-func (t *Task) PreviewState() (*runfolder.RunState, error) { return t.call.PreviewState(t.ctx) }
+func (t *Task) PreviewState() (*runfolder.SharedValues, error) { return t.call.PreviewState(t.ctx) }
 
 // ForceCheckModeInPlan puts the task in check mode if the run is making a plan, even with check_mode: false. It is called
 // automatically for plugins that have an Access. Any other plugin that can change a cluster must call it.
@@ -145,17 +148,19 @@ func (t *Task) ForceCheckModeInPlan() {
 	t.call.Check = t.Check
 }
 
-// SetAccess declares whether the task reads or writes objects, for a plugin in which that depends on the arguments.
-func (t *Task) SetAccess(use run.Access) {
+// DeclareReadsOrWrites declares whether the task reads or writes objects, for a plugin in which that depends on the
+// arguments.
+func (t *Task) DeclareReadsOrWrites(use run.ObjectAccess) {
 	t.call.Access = use
 	t.ForceCheckModeInPlan()
 }
 
-// MarkFailed records in the journal that some of the task's writes are unknown. It does not change the task's result.
-func (t *Task) MarkFailed() { t.partlyFailed = true }
+// MarkWritesUnknown records in the journal that some of the task's writes are unknown. It does not change the task's
+// result.
+func (t *Task) MarkWritesUnknown() { t.partlyFailed = true }
 
-// MarkMissingObject records that the task may have failed because an object does not exist yet.
-func (t *Task) MarkMissingObject() { t.missing = journal.MissingObject }
+// MarkFailureMayBeMissingObject records that the task may have failed because an object does not exist yet.
+func (t *Task) MarkFailureMayBeMissingObject() { t.missing = journal.MissingObject }
 
 // noteFailure records in the journal why the task failed, and whether the server rejected it or something was missing
 // that a later stage may create.
@@ -174,15 +179,15 @@ func (t *Task) noteFailure(err error) {
 	}
 }
 
-// Discard drops everything that the task has written in the preview so far, in clusters and in files.
-func (t *Task) Discard() error {
-	t.Preview.Discarded = !t.NeedsState() // A task that needs a state is run again, so it is not recorded as discarded.
-	t.call.Discard()
-	return t.Run.Shadow.Undo()
+// DiscardPreviewedWrites drops everything that the task has written in the preview so far, in clusters and in files.
+func (t *Task) DiscardPreviewedWrites() error {
+	t.Preview.Discarded = !t.NeedsMoreRunFiles() // A task that needs a state is run again, so it is not recorded as discarded.
+	t.call.DiscardPreviewedWrites()
+	return t.Run.Shadow.RevertWrittenFiles()
 }
 
 // describe adds the task's display options, failures and warnings to its record in the journal.
-func (t *Task) describe(call *journal.Call) {
+func (t *Task) describe(call *journal.PluginCall) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	call.HiddenFields = t.View.HiddenFields

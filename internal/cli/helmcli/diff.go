@@ -38,7 +38,7 @@ func Command(console *cli.Console) *cobra.Command {
 
 func diffCommand(console *cli.Console) *cobra.Command {
 	u := upgradeFlags{console: console}
-	var output cli.Output
+	var output cli.OutputFlag
 	command := &cobra.Command{
 		Use:   "diff RELEASE CHART",
 		Short: "Show what installing or upgrading a release would change",
@@ -65,7 +65,7 @@ func diffCommand(console *cli.Console) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			u.source.Ref = args[1]
 			secrets := &console.Redactor.Secrets
-			secrets.Add(download.CredentialsIn(append([]string{u.source.Ref, u.source.RepoURL}, u.values.Files...)...)...)
+			secrets.Add(download.CredentialsInURLs(append([]string{u.source.Ref, u.source.RepoURL}, u.values.Files...)...)...)
 			home := home.Open(nil, console.Warn)
 			home.Advice = advice.CommandFlags
 			defer home.Close()
@@ -76,8 +76,8 @@ func diffCommand(console *cli.Console) *cobra.Command {
 			if err != nil && (len(outcome.Drift) == 0 || u.spec.Drift != release.FailOnDrift) {
 				return err
 			}
-			view := change.View{Redactor: console.Redactor, ShowSecrets: u.showSecrets}
-			notices := journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift, RedundantWarnings: outcome.DriftWarnings}
+			view := change.DisplaySettings{Redactor: console.Redactor, ShowSecrets: u.showSecrets}
+			notices := journal.Notices{Releases: outcome.ReleaseChanges(), Drift: outcome.Drift, RedundantWarnings: outcome.DriftWarnings}
 			return cmp.Or(err, output.Print(console, view, log.Entries(), notices, log.Servers()...))
 		},
 	}
@@ -92,30 +92,31 @@ func (u *upgradeFlags) preview(ctx context.Context, home *home.Home, name string
 	if err != nil {
 		return outcome, err
 	}
-	if spec.Values, err = interrupt.Await(ctx, func() (map[string]any, error) { return values.Merge(ctx, home, u.values) }); err != nil {
+	if spec.Values, err = interrupt.AwaitOrCancel(ctx,
+		func() (map[string]any, error) { return values.Merge(ctx, home, u.values) }); err != nil {
 		return outcome, err
 	}
-	if spec.Chart, err = charts.Load(ctx, home, u.source, charts.DependenciesFor(u.updateDependencies, true)); err != nil {
+	if spec.Chart, err = charts.Load(ctx, home, u.source, charts.DependencyPolicyFor(u.updateDependencies, true)); err != nil {
 		return outcome, err
 	}
 	if spec.PostRenderer, err = charts.FindPostRenderer(ctx, home, u.postRenderer, u.postRendererArgs...); err != nil {
 		return outcome, err
 	}
-	target, err := release.Connect(home, u.credentials, u.previewInto(log), u.namespace, name)
+	target, err := release.NewManager(home, u.credentials, u.previewInto(log), u.namespace, name)
 	if err != nil {
 		return outcome, err
 	}
-	return target.Ensure(ctx, spec)
+	return target.InstallOrUpgrade(ctx, spec)
 }
 
-func (u *upgradeFlags) previewInto(log *journal.Log) release.Opener {
+func (u *upgradeFlags) previewInto(log *journal.Log) release.OpenStoreFunc {
 	return func(config *credentials.Config) (*store.Store, error) {
 		connection, err := u.console.Connect(config, u.console.Warn)
 		if err != nil {
 			return nil, err
 		}
-		return connection.Open(store.Options{
-			Mode: store.Preview, ReadOnly: u.readOnly.On, Journal: log, FindsCascades: true, ListedRBAC: &plan.MemoryState{},
+		return connection.NewStore(store.Options{
+			Mode: store.Preview, ReadOnly: u.readOnly.On, Journal: log, FindsCascades: true, ListedRBAC: &plan.InMemoryStore{},
 		}), nil
 	}
 }

@@ -30,7 +30,7 @@ type upgradeFlags struct {
 	reset, reuse, resetThenReuse bool
 	devel, updateDependencies    bool
 	showSecrets                  bool
-	readOnly                     cli.ReadOnly
+	readOnly                     cli.ReadOnlyFlag
 }
 
 var (
@@ -94,7 +94,7 @@ func (u *upgradeFlags) addFlags(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("drift", cobra.FixedCompletions(driftChoices, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("server-side", cobra.FixedCompletions(serverSideChoices, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("kube-context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return credentials.Options{Kubeconfig: u.kubeconfig, LikeKubectl: true}.Contexts(), cobra.ShellCompDirectiveNoFileComp
+		return credentials.Options{Kubeconfig: u.kubeconfig, LikeKubectl: true}.ContextNames(), cobra.ShellCompDirectiveNoFileComp
 	})
 }
 
@@ -104,23 +104,23 @@ func (u *upgradeFlags) buildSpec() (release.Spec, error) {
 	spec := u.spec
 	u.credentials.Kubeconfig = u.kubeconfig
 	if u.devel && u.source.Version == "" {
-		u.source.Version = charts.AnyVersion
+		u.source.Version = charts.AnyVersionConstraint
 	}
 	for _, text := range u.ignores {
 		which, field, _ := strings.Cut(text, "=")
 		kind, name, _ := strings.Cut(which, "/")
-		ignore, err := drift.NewIgnore(kind, name, strings.Fields(field))
+		ignore, err := drift.NewIgnoreRules(kind, name, strings.Fields(field))
 		if err != nil {
 			return spec, fmt.Errorf("--drift-ignore: %w", err)
 		}
 		spec.DriftIgnore = append(spec.DriftIgnore, ignore)
 	}
-	spec.Reuse = release.ReuseFor(u.reset, u.reuse, u.resetThenReuse)
+	spec.Reuse = release.ValuesReuseModeFor(u.reset, u.reuse, u.resetThenReuse)
 	switch {
 	case !slices.Contains(driftChoices, string(spec.Drift)):
 		return spec, fmt.Errorf("--drift is %q; it must be warn, correct, fail or ignore", spec.Drift)
 	case spec.ServerSide != "" && !slices.Contains(serverSideChoices, spec.ServerSide):
 		return spec, fmt.Errorf("--server-side is %q; it must be true, false or auto", spec.ServerSide)
 	}
-	return spec, spec.Check()
+	return spec, spec.Validate()
 }

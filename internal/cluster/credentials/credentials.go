@@ -33,7 +33,7 @@ type Options struct {
 	ClientKey          string
 	CACert             string
 	VerifyTLS          *bool
-	Proxy              Proxy
+	Proxy              ProxyOptions
 	ImpersonateUser    string
 	ImpersonateGroups  []string
 
@@ -55,7 +55,7 @@ type Config struct {
 	ExecPlugin *ExecPluginOptions // if nil, client-go runs any exec credential plugin
 	Transports *TransportCache    // if nil, connections are not shared with other clients
 
-	proxy       Proxy
+	proxy       ProxyOptions
 	kubeconfigs []string // the paths of the kubeconfigs that were read
 	userFolder  string   // the folder of the kubeconfig that defines the user
 }

@@ -51,7 +51,7 @@ func sent(options credentials.Options) string {
 
 func kubeconfigFile(t *testing.T, server, clusterFields, userFields string) string {
 	content := kubeconfigWith(t, clusterFields, userFields)
-	object.Object(content).Objects("clusters")[0].Set(server, "cluster", "server")
+	object.Object(content).MapsAt("clusters")[0].Set(server, "cluster", "server")
 	return WriteFile(t, t.TempDir(), "config", JSON(content))
 }
 
@@ -194,12 +194,12 @@ func TestAHostAndATokenOverTheDefaultKubeconfig(t *testing.T) {
 func TestAProxysPasswordIsNotQuoted(t *testing.T) {
 	for _, address := range []string{"ftp://u:hush@proxy", "http://u:hush%@proxy", "u:hush@proxy:3128", "http://u:1/hush@proxy"} {
 		_, inFile := credentials.Options{Kubeconfig: kubeconfigWith(t, fmt.Sprintf("proxy-url: %q", address), "")}.Resolve()
-		_, asOption := credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Proxy: credentials.Proxy{URL: address}}.Resolve()
+		_, asOption := credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Proxy: credentials.ProxyOptions{URL: address}}.Resolve()
 		Contains(t, inFile, `the proxy-url of the cluster "c" is not a valid URL`)
 		Contains(t, asOption, "proxy is not a valid URL")
 		Lacks(t, fmt.Sprint(inFile, asOption), "hush")
 	}
 	config, err := credentials.Options{Kubeconfig: kubeconfigWith(t, "proxy-url: 'socks5h://u:hush@proxy'", "")}.Resolve()
 	Must(t, err)
-	Contains(t, config.Secrets(), "hush")
+	Contains(t, config.ValuesToMask(), "hush")
 }

@@ -56,19 +56,20 @@ func (e *MissingContextError) Error() string {
 	return fmt.Sprintf("%s has no context %q; its contexts are: %s", e.Kubeconfig, e.Name, known)
 }
 
-// MissingEntryError means that a kubeconfig's context refers to a cluster or user that the kubeconfig does not have.
-type MissingEntryError struct {
+// MissingClusterOrUserError means that a kubeconfig's context refers to a cluster or user that the kubeconfig does not
+// have.
+type MissingClusterOrUserError struct {
 	Kubeconfig, Context string
 	Kind                string // "cluster" or "user"
 	Name                string
 }
 
-func (e *MissingEntryError) Error() string {
+func (e *MissingClusterOrUserError) Error() string {
 	return fmt.Sprintf("%s: context %q names the %s %q, which is not there", e.Kubeconfig, e.Context, e.Kind, e.Name)
 }
 
-// PluginError means that an exec credential plugin gave no usable credentials.
-type PluginError struct{ Err error }
+// ExecPluginError means that an exec credential plugin gave no usable credentials.
+type ExecPluginError struct{ Err error }
 
-func (e *PluginError) Error() string { return "getting credentials: " + e.Err.Error() }
-func (e *PluginError) Unwrap() error { return e.Err }
+func (e *ExecPluginError) Error() string { return "getting credentials: " + e.Err.Error() }
+func (e *ExecPluginError) Unwrap() error { return e.Err }

@@ -35,9 +35,9 @@ func (o Options) fromKubeconfig() (*Config, error) {
 	user := merged.AuthInfos[context.AuthInfo]
 	switch {
 	case merged.Clusters[context.Cluster] == nil:
-		return nil, &MissingEntryError{origin, name, "cluster", context.Cluster}
+		return nil, &MissingClusterOrUserError{origin, name, "cluster", context.Cluster}
 	case user == nil && context.AuthInfo != "" && !o.hasIdentity():
-		return nil, &MissingEntryError{origin, name, "user", context.AuthInfo}
+		return nil, &MissingClusterOrUserError{origin, name, "user", context.AuthInfo}
 	case user == nil:
 		user = &api.AuthInfo{}
 	case o.hasIdentity():
@@ -61,8 +61,8 @@ func (o Options) fromKubeconfig() (*Config, error) {
 	return resolved, nil
 }
 
-// decodeErrorInContext returns why the context, its cluster or its user could not be decoded from the kubeconfig, or "" if all
-// three could.
+// decodeErrorInContext returns why the context, its cluster or its user could not be decoded from the kubeconfig, or ""
+// if all three could.
 func decodeErrorInContext(merged *api.Config, context *api.Context) string {
 	cluster := cmp.Or(merged.Clusters[context.Cluster], &api.Cluster{})
 	user := cmp.Or(merged.AuthInfos[context.AuthInfo], &api.AuthInfo{})
@@ -103,8 +103,8 @@ func restConfigOf(merged *api.Config, contextName string) (*rest.Config, error) 
 	return config, nil
 }
 
-// Contexts returns the names of the kubeconfig's contexts, or nil if the kubeconfig cannot be read.
-func (o Options) Contexts() []string {
+// ContextNames returns the names of the kubeconfig's contexts, or nil if the kubeconfig cannot be read.
+func (o Options) ContextNames() []string {
 	merged, _, err := o.readKubeconfigs()
 	if err != nil {
 		return nil
@@ -165,7 +165,7 @@ func addMissing[T any](into, from map[string]*T) {
 }
 
 func (o Options) readKubeconfig(path string) (*api.Config, error) {
-	located, err := o.Shadow.Locate(path, true)
+	located, err := o.Shadow.PathForStat(path, true)
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +197,7 @@ func (o Options) readKubeconfig(path string) (*api.Config, error) {
 		user.LocationOfOrigin = located // A refreshed OIDC token is saved to this path, which must be the preview's copy.
 	}
 	for _, file := range clientcmd.GetConfigFileReferences(config) {
-		if *file, err = o.Shadow.Locate(*file, true); err != nil {
+		if *file, err = o.Shadow.PathForStat(*file, true); err != nil {
 			return nil, err
 		}
 	}

@@ -41,7 +41,7 @@ func decodeKubeconfig(origin string, content map[string]any) (*api.Config, error
 // decodeEntries decodes a kubeconfig's clusters, users or contexts. An invalid entry is kept, with nothing in it but
 // the reason.
 func decodeEntries[Stored, Entry any](file object.Object, kind string, into map[string]*Entry) {
-	for _, item := range file.Objects(kind + "s") {
+	for _, item := range file.MapsAt(kind + "s") {
 		name := item.String("name")
 		if into[name] != nil {
 			continue
@@ -66,11 +66,11 @@ func decodeErrorOf(extensions map[string]runtime.Object) (fault string) {
 	return fault
 }
 
-// withClientGoTypes returns a copy of a kubeconfig field with the types that client-go requires: every scalar becomes a string,
-// except for the three boolean settings. kubernetes.core also accepts, for example, a number as a password.
+// withClientGoTypes returns a copy of a kubeconfig field with the types that client-go requires: every scalar becomes a
+// string, except for the three boolean settings. kubernetes.core also accepts, for example, a number as a password.
 func withClientGoTypes(key string, value any) any {
 	if key == "extensions" {
-		extensions := object.Object{key: value}.Objects(key)
+		extensions := object.Object{key: value}.MapsAt(key)
 		if i := slices.IndexFunc(extensions, func(e object.Object) bool { return e.String("name") == pluginExtension }); i >= 0 {
 			return []any{map[string]any(extensions[i])}
 		}

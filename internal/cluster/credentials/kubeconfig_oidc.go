@@ -122,14 +122,14 @@ func (s *tokenSaver) read() (file, provider object.Object, err error) {
 		return nil, nil, errors.New("it is not a regular file")
 	}
 	var set manifest.Set
-	if err := set.AddPath(context.Background(), s.path, manifest.Loader{}); err != nil {
+	if err := set.AddPath(context.Background(), s.path, manifest.LoadOptions{}); err != nil {
 		return nil, nil, err
 	}
 	if len(set.Documents) != 1 {
 		return nil, nil, errors.New("it does not hold exactly one document")
 	}
 	file = set.Documents[0].Object
-	users := file.Objects("users")
+	users := file.MapsAt("users")
 	i := slices.IndexFunc(users, func(user object.Object) bool { return fmt.Sprint(user["name"]) == s.user })
 	if i < 0 || users[i].Map("user", "auth-provider", "config") == nil {
 		return nil, nil, fmt.Errorf("its user %q has no auth-provider config", s.user)

@@ -66,5 +66,5 @@ func TestATokenThatCannotBeSavedIsStillUsed(t *testing.T) {
 	config, err := credentials.Options{Kubeconfig: path}.Resolve()
 	Must(t, err)
 	Contains(t, config.Warnings, "cannot save the refreshed OIDC token in "+path)
-	Equal(t, "secrets", config.Secrets(), []string{idToken, "second"})
+	Equal(t, "secrets", config.ValuesToMask(), []string{idToken, "second"})
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// ExecPluginOptions makes Hawser run exec credential plugins itself, without a terminal, and cache their credentials for later
-// tasks.
+// ExecPluginOptions makes Hawser run exec credential plugins itself, without a terminal, and cache their credentials
+// for later tasks.
 type ExecPluginOptions struct {
 	Folder     *runfolder.Folder // the folder that holds the cache; if nil, nothing is cached
 	StateName  string
@@ -105,11 +105,11 @@ func (p *pluginTransport) failure(err error) error {
 	if notify := p.config.ExecPlugin.OnFailure; notify != nil {
 		notify()
 	}
-	return &PluginError{err}
+	return &ExecPluginError{err}
 }
 
-// loadCredentials takes credentials from the run's cache, or else runs the exec plugin. The cache stays locked while the plugin
-// runs, so that parallel forks wait for its result instead of running it too.
+// loadCredentials takes credentials from the run's cache, or else runs the exec plugin. The cache stays locked while
+// the plugin runs, so that parallel forks wait for its result instead of running it too.
 func (p *pluginTransport) loadCredentials(ctx context.Context, s, refused *session) (err error) {
 	const margin = 10 * time.Second
 	directory := p.config.pluginDirectory()
@@ -121,7 +121,7 @@ func (p *pluginTransport) loadCredentials(ctx context.Context, s, refused *sessi
 	if folder != nil && folder.Path != "" {
 		name = key
 	}
-	return folder.Update(ctx, name, func(shared *runfolder.RunState) error {
+	return folder.UpdateSharedValues(ctx, name, func(shared *runfolder.SharedValues) error {
 		var kept cachedCredential
 		state := p.config.pluginFileHashes(directory)
 		usable := shared.Get(key, &kept) && time.Until(kept.Login.Expiry) > margin && kept.State == state

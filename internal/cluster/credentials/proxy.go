@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Proxy holds a task's HTTP proxy options. They win over the kubeconfig's proxy-url, which wins over HTTPS_PROXY.
-type Proxy struct {
+// ProxyOptions holds a task's HTTP proxy options. They win over the kubeconfig's proxy-url, which wins over HTTPS_PROXY.
+type ProxyOptions struct {
 	URL       string
 	NoProxy   string // hosts, domains, addresses and CIDR ranges that bypass the proxy, separated by commas
 	ProxyAuth string // user:password for Proxy-Authorization
@@ -23,8 +23,8 @@ type Proxy struct {
 	UserAgent string
 }
 
-func (p Proxy) configure(config *rest.Config) error {
-	if p == (Proxy{}) {
+func (p ProxyOptions) configure(config *rest.Config) error {
+	if p == (ProxyOptions{}) {
 		return nil
 	}
 	choose := config.Proxy
@@ -63,7 +63,7 @@ func parseProxyURL(given string) (func(*http.Request) (*url.URL, error), error) 
 	return http.ProxyURL(address), nil
 }
 
-func (p Proxy) addConnectHeaders(outer http.RoundTripper) http.RoundTripper {
+func (p ProxyOptions) addConnectHeaders(outer http.RoundTripper) http.RoundTripper {
 	headers := http.Header{}
 	if p.UserAgent != "" {
 		headers.Set("User-Agent", p.UserAgent)
@@ -86,7 +86,7 @@ func (p Proxy) addConnectHeaders(outer http.RoundTripper) http.RoundTripper {
 
 // bypasses reports whether the server is in the list of hosts that are reached without the proxy. Unlike net/http's
 // NO_PROXY, it sends loopback addresses through the proxy unless they are listed.
-func (p Proxy) bypasses(server *url.URL) bool {
+func (p ProxyOptions) bypasses(server *url.URL) bool {
 	host := strings.ToLower(server.Hostname())
 	address, _ := netip.ParseAddr(host)
 	for entry := range strings.SplitSeq(strings.ToLower(p.NoProxy), ",") {

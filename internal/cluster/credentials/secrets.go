@@ -10,9 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Secrets returns every credential in the Config, and in the files that it names, so that they can be masked in output.
-// The credentials that an exec plugin returns are reported through [ExecPluginOptions.AddSecrets] instead.
-func (c Config) Secrets() []string {
+// ValuesToMask returns every credential in the Config, and in the files that it names, so that they can be masked in
+// output. The credentials that an exec plugin returns are reported through [ExecPluginOptions.AddSecrets] instead.
+func (c Config) ValuesToMask() []string {
 	config := c.REST
 	secrets := []string{
 		config.BearerToken, readRegularFile(config.BearerTokenFile), string(config.KeyData), readRegularFile(config.KeyFile),

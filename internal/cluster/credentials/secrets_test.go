@@ -20,7 +20,7 @@ func TestSecretsOfAConfig(t *testing.T) {
 	user := func(fields string) credentials.Options {
 		return credentials.Options{Kubeconfig: kubeconfigWith(t, "", fields)}
 	}
-	proxied := func(proxy credentials.Proxy) credentials.Options {
+	proxied := func(proxy credentials.ProxyOptions) credentials.Options {
 		return credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Proxy: proxy}
 	}
 	for name, c := range map[string]struct {
@@ -47,13 +47,13 @@ func TestSecretsOfAConfig(t *testing.T) {
 		"proxy-url": {
 			credentials.Options{Kubeconfig: kubeconfigWith(t, "proxy-url: 'socks5://u:p@127.0.0.1:2'", "")},
 			[]string{"p", "u:p"}},
-		"a proxy":           {proxied(credentials.Proxy{URL: "http://u:p@127.0.0.1:2"}), []string{"p", "u:p"}},
-		"a proxy's headers": {proxied(credentials.Proxy{ProxyAuth: "u:p", BasicAuth: "v:q"}), []string{"p", "q", "u:p", "v:q"}},
+		"a proxy":           {proxied(credentials.ProxyOptions{URL: "http://u:p@127.0.0.1:2"}), []string{"p", "u:p"}},
+		"a proxy's headers": {proxied(credentials.ProxyOptions{ProxyAuth: "u:p", BasicAuth: "v:q"}), []string{"p", "q", "u:p", "v:q"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			config, err := c.credentials.Resolve()
 			Must(t, err)
-			Equal(t, "secrets", config.Secrets(), c.want)
+			Equal(t, "secrets", config.ValuesToMask(), c.want)
 		})
 	}
 }

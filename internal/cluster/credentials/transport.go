@@ -38,9 +38,9 @@ func (c *Config) NewTransport() (*Transport, error) {
 	return &Transport{transport, c}, nil
 }
 
-// StreamConfig returns the client config for requests that need their own connection, such as exec. An exec
+// ConfigForExecStream returns the client config for requests that need their own connection, such as exec. An exec
 // credential plugin is replaced by the credentials that it returned.
-func (t *Transport) StreamConfig(ctx context.Context) (*rest.Config, error) {
+func (t *Transport) ConfigForExecStream(ctx context.Context) (*rest.Config, error) {
 	plugin, hasPlugin := t.RoundTripper.(*pluginTransport)
 	if !hasPlugin {
 		return t.config.REST, nil

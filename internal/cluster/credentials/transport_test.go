@@ -33,7 +33,7 @@ func TestWhichClientsShareAConnection(t *testing.T) {
 		return credentials.Options{Host: secure, Token: token, VerifyTLS: new(false)}
 	}
 	proxied := func(login string) credentials.Options {
-		return credentials.Options{Host: "http://127.0.0.1:1", Token: "a", Proxy: credentials.Proxy{URL: proxy, ProxyAuth: login}}
+		return credentials.Options{Host: "http://127.0.0.1:1", Token: "a", Proxy: credentials.ProxyOptions{URL: proxy, ProxyAuth: login}}
 	}
 	cache := &credentials.TransportCache{}
 	for _, step := range []struct {
@@ -54,7 +54,7 @@ func TestWhichClientsShareAConnection(t *testing.T) {
 		config.Transports = cache
 		client, err := cluster.New(config, func(string) {})
 		Must(t, err)
-		_, err = client.Version(t.Context())
+		_, err = client.ServerVersion(t.Context())
 		Must(t, err)
 		Equal(t, step.name, opened.Swap(0), step.opens)
 		runtime.GC()

@@ -13,10 +13,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// ExpansionPlaceholder is the placeholder for a shell variable or a command substitution in an argument, whose value is
-// known only at run time. It is allowed in an operand or a flag's value. The command is parsed again once the real
-// arguments are known.
-const ExpansionPlaceholder = "\x00"
+// ShellExpansionPlaceholder is the placeholder for a shell variable or a command substitution in an argument, whose
+// value is known only at run time. It is allowed in an operand or a flag's value. The command is parsed again once the
+// real arguments are known.
+const ShellExpansionPlaceholder = "\x00"
 
 // These are the allowed programs that connect to a cluster.
 const (
@@ -25,15 +25,15 @@ const (
 	Helm    = "helm"
 )
 
-// Error says which part of a command is not on the allowlist for previews. It never quotes an operand or a flag's
+// NotAllowedError says which part of a command is not on the allowlist for previews. It never quotes an operand or a flag's
 // value, which may be secret.
-type Error struct{ Reason string }
+type NotAllowedError struct{ Reason string }
 
-func (e *Error) Error() string { return e.Reason }
+func (e *NotAllowedError) Error() string { return e.Reason }
 
-// Unknownf returns an [*Error] with a formatted reason why a command cannot be previewed.
-func Unknownf(format string, args ...any) error {
-	return &Error{strings.ReplaceAll(fmt.Sprintf(format, args...), ExpansionPlaceholder, "$...")}
+// NotAllowedf returns an [*Error] with a formatted reason why a command cannot be previewed.
+func NotAllowedf(format string, args ...any) error {
+	return &NotAllowedError{strings.ReplaceAll(fmt.Sprintf(format, args...), ShellExpansionPlaceholder, "$...")}
 }
 
 // Command is a parsed command line whose program, verb and flags are all on the allowlist.
@@ -58,9 +58,9 @@ type word struct {
 // versioned matches kubectl, oc and helm with an optional version suffix, such as helm3 or kubectl-1.30.
 var versioned = lazy.Regexp(`^(kubectl|oc|helm)([-_.]?v?\d[\d.]*)?$`)
 
-// ProgramOf returns the canonical name of a command's program, such as "helm" for /usr/bin/helm3, or "" if it is not on
-// the allowlist.
-func ProgramOf(first string) string {
+// CanonicalProgramName returns the canonical name of a command's program, such as "helm" for /usr/bin/helm3, or "" if
+// it is not on the allowlist.
+func CanonicalProgramName(first string) string {
 	name := path.Base(first)
 	if match := versioned().FindStringSubmatch(name); match != nil {
 		return match[1]
@@ -72,13 +72,13 @@ func ProgramOf(first string) string {
 
 // Parse parses a command line. It returns an [*Error] if the program, the verb or any flag is not on the allowlist.
 func Parse(argv []string) (*Command, error) {
-	c := &Command{Program: ProgramOf(argv[0]), words: []*word{{flag: "program", value: argv[0]}}}
+	c := &Command{Program: CanonicalProgramName(argv[0]), words: []*word{{flag: "program", value: argv[0]}}}
 	var err error
 	switch {
-	case strings.Contains(argv[0], ExpansionPlaceholder):
-		err = Unknownf("a variable names its program")
+	case strings.Contains(argv[0], ShellExpansionPlaceholder):
+		err = NotAllowedf("a variable names its program")
 	case c.Program == "":
-		err = Unknownf("the program %s is not known", path.Base(argv[0]))
+		err = NotAllowedf("the program %s is not known", path.Base(argv[0]))
 	case c.UsesCluster():
 		err = c.parseVerb(argv[1:])
 	default:
@@ -112,7 +112,7 @@ func (c *Command) parseVerb(args []string) (err error) {
 		}
 		next := strings.TrimSpace(c.Verb + " " + args[0])
 		if _, found := tool.verbs[next]; !found && !tool.hasVerbsUnder(next) {
-			return Unknownf("%s %s is not known", c.Program, next)
+			return NotAllowedf("%s %s is not known", c.Program, next)
 		}
 		c.Verb = next
 		c.words = append(c.words, &word{flag: "verb", value: args[0]})
@@ -120,7 +120,7 @@ func (c *Command) parseVerb(args []string) (err error) {
 	}
 	v, found := tool.verbs[c.Verb]
 	if !found {
-		return Unknownf("%s needs a verb that is known", c.name())
+		return NotAllowedf("%s needs a verb that is known", c.name())
 	}
 	c.Writes = v.writes
 	if err := c.parseFlagsAndOperands(args, v.flags, tool.common, tool.global); err != nil {
@@ -142,7 +142,7 @@ func (c *Command) checkSchemes() error {
 			scheme, _, isURL := strings.Cut(address, "://")
 			isAddress := c.Program == Helm && (w.flag == "" || w.flag == "--repo" || w.role.isPath())
 			if isAddress && isURL && !slices.Contains([]string{"http", "https", "oci"}, scheme[strings.LastIndex(scheme, "=")+1:]) {
-				return Unknownf("%s would need a plugin for one of its addresses", c.name())
+				return NotAllowedf("%s would need a plugin for one of its addresses", c.name())
 			}
 		}
 	}
@@ -161,8 +161,8 @@ func (c *Command) operands() []*word {
 	return slices.DeleteFunc(slices.Clone(c.words), func(w *word) bool { return w.flag != "" })
 }
 
-// Values returns all the values of a flag, given its canonical name. A boolean flag without a value gives "true".
-func (c *Command) Values(flag string) (values []string) {
+// FlagValues returns all the values of a flag, given its canonical name. A boolean flag without a value gives "true".
+func (c *Command) FlagValues(flag string) (values []string) {
 	for _, w := range c.words {
 		if w.flag == flag && w.role.isSwitch() && !strings.HasSuffix(w.prefix, "=") {
 			values = append(values, "true")
@@ -173,19 +173,19 @@ func (c *Command) Values(flag string) (values []string) {
 	return values
 }
 
-// Value returns the last of a flag's values, or "".
-func (c *Command) Value(flag string) string {
-	values := append([]string{""}, c.Values(flag)...)
+// LastFlagValue returns the last of a flag's values, or "".
+func (c *Command) LastFlagValue(flag string) string {
+	values := append([]string{""}, c.FlagValues(flag)...)
 	return values[len(values)-1]
 }
 
-// Remove deletes flags from the command, given their canonical names.
-func (c *Command) Remove(flags ...string) {
+// RemoveFlags deletes flags from the command, given their canonical names.
+func (c *Command) RemoveFlags(flags ...string) {
 	c.words = slices.DeleteFunc(c.words, func(w *word) bool { return slices.Contains(flags, w.flag) })
 }
 
-// Add appends a flag after the command's existing flags, so that it overrides an earlier flag of the same name.
-func (c *Command) Add(flag, value string) {
+// AddFlag appends a flag after the command's existing flags, so that it overrides an earlier flag of the same name.
+func (c *Command) AddFlag(flag, value string) {
 	end := slices.IndexFunc(c.words, func(w *word) bool { return w.flag == "--" })
 	if end < 0 {
 		end = len(c.words)
@@ -193,9 +193,9 @@ func (c *Command) Add(flag, value string) {
 	c.words = slices.Insert(c.words, end, &word{flag: flag, prefix: flag + "=", value: value})
 }
 
-// Args returns the command line, without the flags that select a cluster or credentials, such as --kubeconfig and
+// ArgsWithoutConnectionFlags returns the command line, without the flags that select a cluster or credentials, such as --kubeconfig and
 // --token.
-func (c *Command) Args() (argv []string) {
+func (c *Command) ArgsWithoutConnectionFlags() (argv []string) {
 	for _, w := range c.words {
 		if w.role != connection && w.role != connectionSwitch {
 			argv = append(append(argv, w.before...), w.prefix+w.value)
@@ -210,5 +210,5 @@ func (c *Command) ConnectionFlagValues(flag string) []string {
 	if !slices.ContainsFunc(c.words, func(w *word) bool { return w.flag == flag && (w.role == connection || w.role == connectionSwitch) }) {
 		return nil
 	}
-	return c.Values(flag)
+	return c.FlagValues(flag)
 }

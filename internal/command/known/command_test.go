@@ -37,19 +37,19 @@ func TestArgsLoseTheirClusterAndGetOtherPaths(t *testing.T) {
 	} {
 		c, err := Parse(strings.Fields(given))
 		Must(t, err)
-		Must(t, c.RewritePaths(func(path string, access Access) (string, error) { return fmt.Sprint(access, ":", path), nil }))
-		Equal(t, given, strings.Join(c.Args(), " "), want)
+		Must(t, c.RewritePaths(func(path string, access PathAccess) (string, error) { return fmt.Sprint(access, ":", path), nil }))
+		Equal(t, given, strings.Join(c.ArgsWithoutConnectionFlags(), " "), want)
 	}
 }
 
 func TestFlagsAreReadAddedAndRemoved(t *testing.T) {
 	c, err := Parse(strings.Fields("oc run a --as-group b --as-group=c --insecure-skip-tls-verify --wait=false --force -- d"))
 	Must(t, err)
-	c.Remove("--force")
-	c.Add("--timeout", "0")
+	c.RemoveFlags("--force")
+	c.AddFlag("--timeout", "0")
 	Equal(t, "groups", c.ConnectionFlagValues("--as-group"), []string{"b", "c"})
-	Equal(t, "switches", []string{c.Value("--insecure-skip-tls-verify"), c.Value("--wait")}, []string{"true", "false"})
-	Equal(t, "arguments", strings.Join(c.Args(), " "), "oc run a --wait=false --timeout=0 -- d")
+	Equal(t, "switches", []string{c.LastFlagValue("--insecure-skip-tls-verify"), c.LastFlagValue("--wait")}, []string{"true", "false"})
+	Equal(t, "arguments", strings.Join(c.ArgsWithoutConnectionFlags(), " "), "oc run a --wait=false --timeout=0 -- d")
 }
 
 func TestAReasonQuotesNoValue(t *testing.T) {
@@ -62,7 +62,7 @@ func TestAReasonQuotesNoValue(t *testing.T) {
 }
 
 func TestMentionsIn(t *testing.T) {
-	for text, want := range map[string]WriteHints{
+	for text, want := range map[string]SignsOfWrites{
 		"kubectl get pods | xargs echo":                       {},
 		"sudo /usr/bin/kubectl -n a delete pod b":             {Write: true},
 		"sh -c 'helm3 upgrade a b'":                           {Write: true},
@@ -85,6 +85,6 @@ func TestMentionsIn(t *testing.T) {
 		"oc login a":                                          {MayWrite: true},
 		"doc create; hoc delete":                              {},
 	} {
-		Equal(t, text, FindWriteHints(text), want)
+		Equal(t, text, FindSignsOfWrites(text), want)
 	}
 }

@@ -62,17 +62,17 @@ func (c *Command) parseFilter(args []string) error {
 	if err := c.parseFlagsAndOperands(args, f.flags); err != nil {
 		return err
 	}
-	operands, scripts := c.operands(), c.Values(f.script)
+	operands, scripts := c.operands(), c.FlagValues(f.script)
 	if f.script == "" {
 		scripts = nil
 	} else if len(scripts) == 0 && len(operands) > 0 {
 		scripts, operands = []string{operands[0].value}, operands[1:]
 	}
 	if f.isSafeScript != nil && slices.ContainsFunc(scripts, func(script string) bool { return !f.isSafeScript(script) }) {
-		return Unknownf("the program of its %s may write a file or start a command", c.Program)
+		return NotAllowedf("the program of its %s may write a file or start a command", c.Program)
 	}
 	if f.maxOperands > 0 && len(operands) > f.maxOperands {
-		return Unknownf("%s would write a file", c.Program)
+		return NotAllowedf("%s would write a file", c.Program)
 	}
 	for _, w := range operands {
 		w.role = f.operands

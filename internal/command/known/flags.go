@@ -91,7 +91,7 @@ func (c *Command) parseFlag(table flags, args []string) ([]string, error) {
 	}
 	f, found := table[name]
 	if !found || f.role == notKnown || f.role == connection && end > len(name) {
-		return nil, Unknownf("the flag %s of %s is not known", name, c.name())
+		return nil, NotAllowedf("the flag %s of %s is not known", name, c.name())
 	}
 	w := &word{flag: f.name, role: f.role, prefix: given[:end], value: given[end:]}
 	if strings.HasPrefix(w.value, "=") && (c.UsesCluster() || end > 2) {
@@ -105,7 +105,7 @@ func (c *Command) parseFlag(table flags, args []string) ([]string, error) {
 		count--
 	}
 	if len(args) <= count || f.role == switchOnly && end == 2 && w.value != "" && !c.UsesCluster() {
-		return nil, Unknownf("the flag %s of %s has no value that is known", name, c.name())
+		return nil, NotAllowedf("the flag %s of %s has no value that is known", name, c.name())
 	}
 	if count > 0 {
 		w.before, w.prefix, w.value = args[:count], "", args[count]

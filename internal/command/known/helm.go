@@ -49,7 +49,7 @@ var helm = sync.OnceValue(func() *tool {
 // checkRelease marks the last operand of helm install, upgrade or template as the path of the chart.
 func checkRelease(c *Command) error {
 	r := readsPath
-	if c.Value("--dependency-update") != "" {
+	if c.LastFlagValue("--dependency-update") != "" {
 		r = writesChart
 	}
 	return operandsAre(r, max(len(c.operands())-1, 0), "")(c)

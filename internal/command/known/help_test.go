@@ -19,12 +19,12 @@ func TestEachFlagTakesAValueIfTheProgramSaysSo(t *testing.T) {
 	// kubectl's help does not show that these flags may be given without a value.
 	optional := regexp.MustCompile(`^--(dry-run|cascade|validate)$`)
 	for _, path := range []string{
-		testenv.Tool(t, testenv.Newest, "kubectl"), testenv.Tool(t, testenv.Peers, "oc"),
-		testenv.Tool(t, testenv.Incumbent, "helm"), testenv.Tool(t, testenv.Peers, "helm"),
+		testenv.PinnedToolPath(t, testenv.Newest, "kubectl"), testenv.PinnedToolPath(t, testenv.Peers, "oc"),
+		testenv.PinnedToolPath(t, testenv.Incumbent, "helm"), testenv.PinnedToolPath(t, testenv.Peers, "helm"),
 	} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
-			program, compared := known.ProgramOf(path), 0
+			program, compared := known.CanonicalProgramName(path), 0
 			for _, verb := range known.Verbs(program) {
 				command := exec.Command(path, append(strings.Fields(verb), "--help")...)
 				command.Env = []string{"HOME=" + t.TempDir()}

@@ -7,9 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// WriteHints says whether a script appears to write to a cluster, judging by its text alone. It is for scripts that
+// SignsOfWrites says whether a script appears to write to a cluster, judging by its text alone. It is for scripts that
 // cannot be previewed.
-type WriteHints struct {
+type SignsOfWrites struct {
 	// Write is true if the script has a kubectl, oc or helm verb that writes to a cluster.
 	Write bool
 	// MayWrite is true if the script has a verb that runs something in a pod, or that changes the user's logins or
@@ -28,8 +28,8 @@ var (
 	editsConfig = lazy.Regexp(`^(set|use|unset|delete|rename)`)
 )
 
-// FindWriteHints searches a script's text for kubectl, oc and helm, and classifies the verb that follows each.
-func FindWriteHints(text string) (m WriteHints) {
+// FindSignsOfWrites searches a script's text for kubectl, oc and helm, and classifies the verb that follows each.
+func FindSignsOfWrites(text string) (m SignsOfWrites) {
 	for _, match := range invocation().FindAllStringSubmatch(text, -1) {
 		found := toolFor(strings.ToLower(match[1])).writeHints(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match[2])))
 		m.Write = m.Write || found.Write && !dryRun().MatchString(match[2])
@@ -40,7 +40,7 @@ func FindWriteHints(text string) (m WriteHints) {
 
 // writeHints classifies the verb in a command's arguments, skipping flags and their values, as in "-n logs". A word after
 // an unknown flag may be that flag's value, so a read-only verb there does not end the search.
-func (t *tool) writeHints(words []string) WriteHints {
+func (t *tool) writeHints(words []string) SignsOfWrites {
 	verbs, mayBeValue := "", false
 	for i := 0; i < len(words); i++ {
 		word, next := words[i], strings.TrimSpace(verbs+" "+words[i])
@@ -53,16 +53,16 @@ func (t *tool) writeHints(words []string) WriteHints {
 		case isFlag && !f.role.isSwitch():
 			i++
 		case v.writes || slices.Contains(otherWrites, next):
-			return WriteHints{Write: true}
+			return SignsOfWrites{Write: true}
 		case slices.Contains(inPods, word) || verbs == "config" && editsConfig().MatchString(word):
-			return WriteHints{MayWrite: true}
+			return SignsOfWrites{MayWrite: true}
 		// "helm diff upgrade" is the read-only diff plugin, so the search ends at "diff".
 		case !mayBeValue && (isVerb || next == "diff"):
-			return WriteHints{}
+			return SignsOfWrites{}
 		case t.hasVerbsUnder(next) || next == "config":
 			verbs = next
 		}
 		mayBeValue = !isFlag && strings.HasPrefix(word, "-") && !strings.Contains(word, "=")
 	}
-	return WriteHints{}
+	return SignsOfWrites{}
 }

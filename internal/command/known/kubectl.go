@@ -146,23 +146,23 @@ var oc = sync.OnceValue(func() *tool {
 // noOperands rejects any operand, for verbs such as "create" whose operand would be an unlisted subcommand or a
 // plugin's name.
 func noOperands(c *Command) error {
-	if len(c.operands()) > 0 && !strings.Contains(c.operands()[0].value, ExpansionPlaceholder) {
-		return Unknownf("%s is not known with an operand", c.name())
+	if len(c.operands()) > 0 && !strings.Contains(c.operands()[0].value, ShellExpansionPlaceholder) {
+		return NotAllowedf("%s is not known with an operand", c.name())
 	}
 	return nil
 }
 
 func checkGet(c *Command) error {
-	if strings.Contains(c.Value("--raw"), "/proxy") {
-		return Unknownf("%s --raw would reach a pod, a service or a node", c.name())
+	if strings.Contains(c.LastFlagValue("--raw"), "/proxy") {
+		return NotAllowedf("%s --raw would reach a pod, a service or a node", c.name())
 	}
 	return nil
 }
 
 func requireFlag(flag string) func(*Command) error {
 	return func(c *Command) error {
-		if c.Value(flag) != "true" {
-			return Unknownf("%s is known only with %s", c.name(), flag)
+		if c.LastFlagValue(flag) != "true" {
+			return NotAllowedf("%s is known only with %s", c.name(), flag)
 		}
 		return nil
 	}

@@ -6,19 +6,19 @@ import (
 	"strings"
 )
 
-// Access says whether a command reads or writes a path in its arguments.
-type Access int
+// PathAccess says whether a command reads or writes a path in its arguments.
+type PathAccess int
 
 // These are the ways in which a command uses a path.
 const (
-	Reads       Access = iota
-	WritesFile         // writes that single file
-	WritesTree         // may write anything under the folder
-	WritesChart        // writes the dependencies of the chart in the folder
-	ReadsGlob          // reads the path or, if it does not exist, the files that match it as a glob pattern
+	Reads       PathAccess = iota
+	WritesFile             // writes that single file
+	WritesTree             // may write anything under the folder
+	WritesChart            // writes the dependencies of the chart in the folder
+	ReadsGlob              // reads the path or, if it does not exist, the files that match it as a glob pattern
 )
 
-var accessOf = map[role]Access{writesFile: WritesFile, writesTree: WritesTree, writesChart: WritesChart, readsPatterns: ReadsGlob}
+var accessOf = map[role]PathAccess{writesFile: WritesFile, writesTree: WritesTree, writesChart: WritesChart, readsPatterns: ReadsGlob}
 
 func (r role) isList() bool { return r == readsPaths || r == readsPatterns || r == readsNamedPaths }
 
@@ -28,7 +28,7 @@ func (c *Command) WritesFiles() bool {
 }
 
 // RewritePaths replaces each file path in the command's arguments with the result of move. It skips "-" and URLs.
-func (c *Command) RewritePaths(move func(path string, access Access) (string, error)) (err error) {
+func (c *Command) RewritePaths(move func(path string, access PathAccess) (string, error)) (err error) {
 	for _, w := range c.words {
 		one := func(path string) string {
 			if path == "" || path == "-" || strings.Contains(path, "://") {
@@ -51,7 +51,7 @@ func (c *Command) RewritePaths(move func(path string, access Access) (string, er
 			w.value = strings.Join(items, ",")
 		case w.role == readsFormat && strings.HasSuffix(format, "file") && path != "":
 			w.value = format + "=" + one(path)
-		case w.role.isPath() && w.role != readsFormat, w.flag == "--template" && strings.HasSuffix(c.Value("--output"), "file"):
+		case w.role.isPath() && w.role != readsFormat, w.flag == "--template" && strings.HasSuffix(c.LastFlagValue("--output"), "file"):
 			w.value = one(w.value)
 		}
 	}
@@ -63,7 +63,7 @@ func (c *Command) RewritePaths(move func(path string, access Access) (string, er
 func (c *Command) checkLists() error {
 	for _, w := range c.words {
 		if w.role.isList() && (strings.Contains(w.value, `"`) || strings.Contains(w.value, `\,`)) {
-			return Unknownf("the flag %s of %s is not known with a quoted name", w.flag, c.name())
+			return NotAllowedf("the flag %s of %s is not known with a quoted name", w.flag, c.name())
 		}
 	}
 	return nil

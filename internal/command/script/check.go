@@ -34,12 +34,12 @@ type Script struct {
 	isDash       bool
 }
 
-// ParseArgs checks the command line of an Ansible command task, which runs without a shell. It returns a [*known.Error]
-// if the command is not allowed in a preview.
+// ParseArgs checks the command line of an Ansible command task, which runs without a shell. It returns a
+// [*known.NotAllowedError] if the command is not allowed in a preview.
 func ParseArgs(argv []string) (*Script, error) {
 	s := &Script{argv: argv}
 	if len(argv) == 0 {
-		return nil, known.Unknownf("it is empty")
+		return nil, known.NotAllowedf("it is empty")
 	}
 	if isLikeBuiltin(argv[0]) {
 		return s, nil
@@ -53,14 +53,14 @@ func isLikeBuiltin(name string) bool {
 	return name == "sleep" || name == "test"
 }
 
-// Parse checks the script of an Ansible shell task. It returns a [*known.Error] if the script uses a program or syntax
-// that is not allowed in a preview.
+// Parse checks the script of an Ansible shell task. It returns a [*known.NotAllowedError] if the script uses a program
+// or syntax that is not allowed in a preview.
 func Parse(text, shell string) (*Script, error) {
 	if !slices.Contains([]string{"sh", "bash", "dash"}, filepath.Base(shell)) {
-		return nil, known.Unknownf("the shell %s is not known", filepath.Base(shell))
+		return nil, known.NotAllowedf("the shell %s is not known", filepath.Base(shell))
 	}
 	if strings.Contains(text, "\r") { // The parser drops a carriage return at the end of a line, whereas a real shell keeps it.
-		return nil, known.Unknownf("a carriage return is not known")
+		return nil, known.NotAllowedf("a carriage return is not known")
 	}
 	resolved, _ := filepath.EvalSymlinks(shell) // If the shell does not exist, running it will report that.
 	s := &Script{text: text, shell: shell, isDash: filepath.Base(resolved) == "dash"}
@@ -75,7 +75,7 @@ func Parse(text, shell string) (*Script, error) {
 	}
 	if err != nil {
 		// The parser's error is not included, because it may quote a secret.
-		return nil, known.Unknownf("it is not written in the language of %s", shell)
+		return nil, known.NotAllowedf("it is not written in the language of %s", shell)
 	}
 	syntax.Walk(s.file, func(node syntax.Node) bool {
 		if err == nil && node != nil {
@@ -128,7 +128,7 @@ func (s *Script) check(node syntax.Node) error {
 		return checkExpansion(node)
 	case *syntax.Assign:
 		if node.Name == nil || node.Index != nil {
-			return known.Unknownf("an array, or an option of export, is not known")
+			return known.NotAllowedf("an array, or an option of export, is not known")
 		}
 		return checkVariable(node.Name.Value)
 	case *syntax.DeclClause:
@@ -138,23 +138,23 @@ func (s *Script) check(node syntax.Node) error {
 	case *syntax.CallExpr:
 		return s.checkCall(node)
 	}
-	return known.Unknownf("some of its shell syntax is not known")
+	return known.NotAllowedf("some of its shell syntax is not known")
 }
 
 func refuseIf(condition bool, what string) error {
 	if condition {
-		return known.Unknownf("%s is not known", what)
+		return known.NotAllowedf("%s is not known", what)
 	}
 	return nil
 }
 
 func checkVariable(name string) error {
-	return refuseIf(unsafeVariable().MatchString(name) || strings.Contains(name, known.ExpansionPlaceholder), "setting "+name)
+	return refuseIf(unsafeVariable().MatchString(name) || strings.Contains(name, known.ShellExpansionPlaceholder), "setting "+name)
 }
 
 func checkExpansion(e *syntax.ParamExp) error {
 	if e.Param == nil || e.Excl || e.Exp != nil && e.Exp.Op == syntax.OtherParamOps {
-		return known.Unknownf("some of its shell syntax is not known")
+		return known.NotAllowedf("some of its shell syntax is not known")
 	}
 	if e.Exp != nil && (e.Exp.Op == syntax.AssignUnset || e.Exp.Op == syntax.AssignUnsetOrNull) {
 		return checkVariable(e.Param.Value)
@@ -165,7 +165,7 @@ func checkExpansion(e *syntax.ParamExp) error {
 func (s *Script) checkRedirect(r *syntax.Redirect) error {
 	target := wordText(r.Word)
 	if r.N != nil && !slices.Contains([]string{"0", "1", "2"}, r.N.Value) {
-		return known.Unknownf("a redirection of descriptor %s is not known", r.N.Value)
+		return known.NotAllowedf("a redirection of descriptor %s is not known", r.N.Value)
 	}
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
@@ -176,7 +176,7 @@ func (s *Script) checkRedirect(r *syntax.Redirect) error {
 		s.WritesFiles = s.WritesFiles || !isStream(target)
 	case syntax.RdrIn:
 	default:
-		return known.Unknownf("the redirection %s is not known", r.Op)
+		return known.NotAllowedf("the redirection %s is not known", r.Op)
 	}
 	return refuseIf(isDevice(target) && !isStream(target), "a redirection to a device")
 }
@@ -193,7 +193,7 @@ func (s *Script) checkCall(call *syntax.CallExpr) error {
 		s.exitsOnError = s.exitsOnError || argv[0] == "set" && slices.ContainsFunc(argv[1:], exitOnError().MatchString)
 		return err
 	}
-	if (&known.Command{Program: known.ProgramOf(argv[0])}).UsesCluster() {
+	if (&known.Command{Program: known.CanonicalProgramName(argv[0])}).UsesCluster() {
 		s.clusterCalls = append(s.clusterCalls, int(call.Args[0].Pos().Offset()))
 	}
 	return s.addCommand(argv)
@@ -243,7 +243,7 @@ func checkBuiltin(argv []string) (isBuiltin bool, err error) {
 	return true, err
 }
 
-// wordText returns the text of a shell word without its quotes, and with [known.ExpansionPlaceholder] in place of each
+// wordText returns the text of a shell word without its quotes, and with [known.ShellExpansionPlaceholder] in place of each
 // variable or substitution.
 func wordText(word *syntax.Word) string { return wordPartsText(word.Parts, false) }
 
@@ -262,7 +262,7 @@ func wordPartsText(parts []syntax.WordPart, isQuoted bool) string {
 		case *syntax.DblQuoted:
 			text.WriteString(wordPartsText(part.Parts, true))
 		default:
-			text.WriteString(known.ExpansionPlaceholder)
+			text.WriteString(known.ShellExpansionPlaceholder)
 		}
 	}
 	return text.String()

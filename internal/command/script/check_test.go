@@ -191,7 +191,7 @@ curl https://other
 }
 
 func isUnknown(err error) bool {
-	_, is := errors.AsType[*known.Error](err)
+	_, is := errors.AsType[*known.NotAllowedError](err)
 	return is
 }
 

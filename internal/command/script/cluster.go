@@ -52,7 +52,7 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 	if session.IsHelm {
 		return r.runHelm(ctx, p, session, folder)
 	}
-	p.Add("--cache-dir", p.variables["KUBECACHEDIR"]) // Older kubectl releases ignore KUBECACHEDIR.
+	p.AddFlag("--cache-dir", p.variables["KUBECACHEDIR"]) // Older kubectl releases ignore KUBECACHEDIR.
 	return r.runKubectl(ctx, p, session)
 }
 
@@ -75,10 +75,10 @@ func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Sessi
 		return r.runInSession(ctx, p, session)
 	}
 	if p.Verb == "rollout status" {
-		p.Add("--watch", "false")
+		p.AddFlag("--watch", "false")
 		return r.runInSession(ctx, p, session)
 	}
-	p.Add("--timeout", "0")
+	p.AddFlag("--timeout", "0")
 	var printed output
 	stderr := p.stderr
 	p.stderr = &printed
@@ -109,7 +109,7 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	if p.stderr = io.MultiWriter(stderr, &printed); p.stdout == stderr {
 		p.stdout = p.stderr
 	}
-	code, err := p.start(ctx, p.path, p.Args(), startIn)
+	code, err := p.start(ctx, p.path, p.ArgsWithoutConnectionFlags(), startIn)
 	outcome := session.Outcome()
 	if code != 0 && outcome.ConnectError != nil && !hasPrinted(printed.String(), outcome.ConnectError) {
 		// A failure to write to stderr is ignored, as it is for the program's own output.
@@ -119,9 +119,9 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	case outcome.Unsupported != "":
 		return 0, unsupported(outcome)
 	case outcome.ReadPreviewed && p.Verb == "rollout undo":
-		return 0, known.Unknownf("it goes back to a revision that a controller makes only in the real run")
+		return 0, known.NotAllowedf("it goes back to a revision that a controller makes only in the real run")
 	case code != 0 && r.Shadow != nil && session.IsHelm && missingPluginMessage().MatchString(printed.String()):
-		return 0, known.Unknownf("one of its repositories needs a plugin")
+		return 0, known.NotAllowedf("one of its repositories needs a plugin")
 	}
 	r.update(func() {
 		r.result.DependsOnSimulation = r.result.DependsOnSimulation || outcome.SawPreview
@@ -134,6 +134,6 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	return code, err
 }
 
-func unsupported(outcome endpoint.Outcome) error {
-	return known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
+func unsupported(outcome endpoint.SessionOutcome) error {
+	return known.NotAllowedf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
 }

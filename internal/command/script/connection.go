@@ -35,7 +35,7 @@ func (r *run) flagsOf(p process) (f credentials.KubectlFlags, err error) {
 		return inDir(p.dir, given)
 	}
 	file := func(given string) string {
-		located, failure := r.Shadow.Locate(path(given), true)
+		located, failure := r.Shadow.PathForStat(path(given), true)
 		err = cmp.Or(err, failure)
 		return located
 	}
@@ -81,9 +81,9 @@ var (
 func (r *run) checkSettings(p process) error {
 	switch drivers := []string{"", "secret", "secrets", "configmap", "configmaps"}; {
 	case p.Program == known.Helm && !slices.Contains(drivers, p.variables["HELM_DRIVER"]):
-		return known.Unknownf("HELM_DRIVER keeps its releases outside the cluster")
+		return known.NotAllowedf("HELM_DRIVER keeps its releases outside the cluster")
 	case p.Verb == "diff" && p.variables["KUBECTL_EXTERNAL_DIFF"] != "":
-		return known.Unknownf("KUBECTL_EXTERNAL_DIFF would start a program")
+		return known.NotAllowedf("KUBECTL_EXTERNAL_DIFF would start a program")
 	case p.Program == known.Helm || p.variables["KUBERC"] == "off" || p.variables["KUBECTL_KUBERC"] == "false":
 		return nil
 	}
@@ -92,7 +92,7 @@ func (r *run) checkSettings(p process) error {
 	for _, defaults := range kubercDefaults().FindAllString(string(content), -1) {
 		for _, option := range kubercOption().FindAllStringSubmatch(defaults, -1) {
 			if !slices.Contains(harmlessDefault, option[1]) {
-				return known.Unknownf("the user's kuberc sets --%s", option[1])
+				return known.NotAllowedf("the user's kuberc sets --%s", option[1])
 			}
 		}
 	}

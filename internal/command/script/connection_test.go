@@ -87,7 +87,7 @@ func TestWhichPathsKubectlGetsInAPreview(t *testing.T) {
 			p := processOf(t, "kubectl apply -f "+c.given)
 			_, err = (&run{Options: Options{Shadow: disk}, scratch: t.TempDir()}).redirectPaths(p.Command, dir)
 			Must(t, err)
-			Equal(t, "the argument", strings.NewReplacer(disk.Dir, "SHADOW", dir, "/DIR").Replace(p.Value("--filename")), c.want)
+			Equal(t, "the argument", strings.NewReplacer(disk.Dir, "SHADOW", dir, "/DIR").Replace(p.LastFlagValue("--filename")), c.want)
 		})
 	}
 }
@@ -108,7 +108,7 @@ func TestWhichProgramsMayStandForKubectl(t *testing.T) {
 			Must(t, c.install(dir+"/kubectl"))
 			s, err := ParseArgs([]string{"./kubectl", "get", "pods"})
 			Must(t, err)
-			Contains(t, s.CheckPrograms(dir, nil), c.want)
+			Contains(t, s.CheckProgramsExist(dir, nil), c.want)
 		})
 	}
 }

@@ -57,9 +57,9 @@ func (r *run) open(ctx context.Context, name string, flag int, mode os.FileMode)
 		return stream{strings.NewReader(""), shell.Stderr}, nil
 	case path == os.DevNull:
 	case isDevice(path):
-		err = known.Unknownf("a redirection to a device is not known")
+		err = known.NotAllowedf("a redirection to a device is not known")
 	case flag&(os.O_WRONLY|os.O_RDWR) == 0:
-		path, err = r.Shadow.Locate(path, true)
+		path, err = r.Shadow.PathForStat(path, true)
 	default:
 		path, err = r.Shadow.PathForWriting(path, shadow.File)
 		mode = 0o666 // the mode that a shell uses, before the umask
@@ -79,7 +79,7 @@ func (r *run) stat(_ context.Context, path string, follow bool) (fs.FileInfo, er
 }
 
 func (r *run) access(_ context.Context, path string, mode interp.AccessMode) error {
-	located, err := r.Shadow.Locate(path, true)
+	located, err := r.Shadow.PathForStat(path, true)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 	paths := helmPaths(p)
 	finish := func() error { return nil }
 	if r.Shadow != nil {
-		if paths, err = paths.InShadow(r.Shadow); err != nil {
+		if paths, err = paths.CopyIntoShadow(r.Shadow); err != nil {
 			return 0, err
 		}
 		for _, name := range []string{"HELM_CACHE_HOME", "HELM_CONTENT_CACHE", "HELM_DATA_HOME", "HELM_PLUGINS"} {
@@ -27,7 +27,7 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 		}
 		// These flags make Helm wait for pods, which never start in a preview. --atomic and --rollback-on-failure imply
 		// --wait.
-		p.Remove("--wait", "--wait-for-jobs", "--atomic", "--rollback-on-failure")
+		p.RemoveFlags("--wait", "--wait-for-jobs", "--atomic", "--rollback-on-failure")
 		if p.Verb == "pull" || p.Verb == "fetch" {
 			if finish, err = r.pullIntoShadow(p); err != nil {
 				return 0, err
@@ -51,7 +51,7 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 }
 
 // helmPaths returns the repository and registry files that a helm command would use, given its flags and environment.
-func helmPaths(p process) home.Paths {
+func helmPaths(p process) home.FileLocations {
 	folder := func(own, xdg, onLinux, onMac string) string {
 		usual := filepath.Join(p.variables["HOME"], onLinux)
 		if runtime.GOOS == "darwin" {
@@ -64,7 +64,7 @@ func helmPaths(p process) home.Paths {
 	choose := func(flag, variable, usual string) string {
 		return inDir(p.dir, cmp.Or(p.setting("", flag, variable), usual))
 	}
-	return home.Paths{
+	return home.FileLocations{
 		RepositoryConfig: choose("--repository-config", "HELM_REPOSITORY_CONFIG", config+"/repositories.yaml"),
 		RepositoryCache:  choose("--repository-cache", "HELM_REPOSITORY_CACHE", cache+"/repository"),
 		RegistryConfig:   choose("--registry-config", "HELM_REGISTRY_CONFIG", config+"/registry/config.json"),
@@ -75,9 +75,9 @@ func helmPaths(p process) home.Paths {
 // the chart, because the folder may be as large as /tmp. Call finish after Helm has run, to record the new files as
 // written.
 func (r *run) pullIntoShadow(p process) (finish func() error, err error) {
-	folder := inDir(p.dir, cmp.Or(p.Value("--destination"), "."))
-	if p.Value("--untar") == "true" {
-		folder = inDir(folder, cmp.Or(p.Value("--untardir"), "."))
+	folder := inDir(p.dir, cmp.Or(p.LastFlagValue("--destination"), "."))
+	if p.LastFlagValue("--untar") == "true" {
+		folder = inDir(folder, cmp.Or(p.LastFlagValue("--untardir"), "."))
 	}
 	takeOver := func() (err error) {
 		entries, _ := r.Shadow.ReadDir(folder) // If the folder is missing, Helm either creates it or reports the error.
@@ -89,11 +89,11 @@ func (r *run) pullIntoShadow(p process) (finish func() error, err error) {
 		}
 		return err
 	}
-	moved, err := r.Shadow.Untracked().PathForWriting(folder, shadow.Folder)
-	if err == nil && p.Value("--untar") == "true" {
+	moved, err := r.Shadow.WithoutChangeTracking().PathForWriting(folder, shadow.Folder)
+	if err == nil && p.LastFlagValue("--untar") == "true" {
 		err = os.MkdirAll(moved, 0o755)
 	}
-	p.Add("--destination", moved)
-	p.Add("--untardir", ".")
+	p.AddFlag("--destination", moved)
+	p.AddFlag("--untardir", ".")
 	return takeOver, cmp.Or(err, takeOver())
 }

@@ -28,7 +28,7 @@ var (
 
 // classifyFailure classifies a failed command. unfinished is true if it is unknown what the command would have written or
 // read. failsInRealRunToo is true if the real run would fail in the same way.
-func classifyFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
+func classifyFailure(writes bool, outcome endpoint.SessionOutcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
 	// The request itself failed. A task that the preview skipped might have created the cluster, its kubeconfig or a
 	// login.
 	if outcome.HadError {

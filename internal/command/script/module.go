@@ -12,9 +12,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
 )
 
-// RunModule runs a Python Ansible module that accepts the K8S_AUTH_* variables of kubernetes.core, with its requests
+// RunPythonModule runs a Python Ansible module that accepts the K8S_AUTH_* variables of kubernetes.core, with its requests
 // sent to the local API proxy. The module's arguments must not select a cluster, so that it uses K8S_AUTH_KUBECONFIG.
-func RunModule(ctx context.Context, command string, stdin []byte, session *endpoint.Session) (Result, error) {
+func RunPythonModule(ctx context.Context, command string, stdin []byte, session *endpoint.Session) (Result, error) {
 	scratch, err := makeScratch()
 	if err != nil {
 		return Result{}, err

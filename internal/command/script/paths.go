@@ -20,10 +20,10 @@ const (
 // redirectPaths replaces the file paths in a command with their locations in the preview's shadow. It returns the folder in
 // which to start the command.
 func (r *run) redirectPaths(c *known.Command, dir string) (startIn string, err error) {
-	if startIn, err = r.Shadow.Locate(dir, true); err != nil || r.Shadow == nil {
+	if startIn, err = r.Shadow.PathForStat(dir, true); err != nil || r.Shadow == nil {
 		return startIn, err
 	}
-	return startIn, c.RewritePaths(func(given string, access known.Access) (string, error) {
+	return startIn, c.RewritePaths(func(given string, access known.PathAccess) (string, error) {
 		path := inDir(dir, given)
 		if isStream(path) {
 			return given, nil
@@ -44,7 +44,7 @@ func (r *run) redirectPaths(c *known.Command, dir string) (startIn string, err e
 	})
 }
 
-func (r *run) redirectPath(path string, access known.Access) (string, error) {
+func (r *run) redirectPath(path string, access known.PathAccess) (string, error) {
 	switch access {
 	case known.WritesFile:
 		return r.Shadow.PathForWriting(path, shadow.File)
@@ -67,7 +67,7 @@ func (r *run) redirectGlob(dir, pattern string) (list string, err error) {
 	// kubectl gets a path that does not exist, because the original pattern could match real files that the preview has
 	// removed.
 	if len(matches) == 0 {
-		return quoteField(r.Shadow.MissingPath(inDir(dir, pattern))), nil
+		return quoteField(r.Shadow.PathThatDoesNotExist(inDir(dir, pattern))), nil
 	}
 	slices.Sort(matches)
 	for i, match := range matches {

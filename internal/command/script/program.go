@@ -21,9 +21,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
 )
 
-// CheckPrograms returns a [*known.Error] if a program of the script is missing on this host, or is a wrapper and not
-// the real program.
-func (s *Script) CheckPrograms(dir string, disk *shadow.Shadow) error {
+// CheckProgramsExist returns a [*known.NotAllowedError] if a program of the script is missing on this host, or is a
+// wrapper and not the real program.
+func (s *Script) CheckProgramsExist(dir string, disk *shadow.Shadow) error {
 	for _, name := range s.Programs {
 		// A shell script may change PATH or its folder, so a missing program is not an error yet. Each is checked again
 		// before it starts.
@@ -43,13 +43,13 @@ func findProgram(name, dir, searchPath string, disk *shadow.Shadow) (string, err
 	}
 	for _, folder := range folders {
 		path := inDir(dir, inDir(inDir(dir, folder), name))
-		if located, err := disk.Locate(path, true); err == nil {
+		if located, err := disk.PathForStat(path, true); err == nil {
 			if _, err := exec.LookPath(located); err == nil {
 				return located, checkProgram(name, located)
 			}
 		}
 	}
-	return "", notFound{known.Unknownf("%s is not on this host", filepath.Base(name))}
+	return "", notFound{known.NotAllowedf("%s is not on this host", filepath.Base(name))}
 }
 
 type notFound struct{ error }
@@ -70,20 +70,20 @@ var (
 // checkProgram rejects a wrapper script or another program with an allowed name, because it could run anything or give
 // kubectl the real cluster's credentials.
 func checkProgram(name, path string) error {
-	program := known.ProgramOf(name)
+	program := known.CanonicalProgramName(name)
 	target, _ := filepath.EvalSymlinks(path) // The path was just found, so it can be resolved.
 	if mainPackages[program] == nil {
 		if slices.Contains(systemFolders, filepath.Dir(path)) || !strings.Contains(name, "/") && !isScript(path) {
 			return nil
 		}
-		return known.Unknownf("its %s is not the system's own", program)
+		return known.NotAllowedf("its %s is not the system's own", program)
 	}
 	main, isGo := mainPackageOf(path)
 	// Old kubectl releases were built without Go modules and have no package path, so only their file name identifies
 	// them.
-	isUnnamed := isGo && slices.Contains([]string{"", "command-line-arguments"}, main) && known.ProgramOf(target) == program
+	isUnnamed := isGo && slices.Contains([]string{"", "command-line-arguments"}, main) && known.CanonicalProgramName(target) == program
 	if !isUnnamed && !slices.Contains(mainPackages[program], main) {
-		return known.Unknownf("its %s is a wrapper or another program, which could reach the cluster by itself", program)
+		return known.NotAllowedf("its %s is a wrapper or another program, which could reach the cluster by itself", program)
 	}
 	return nil
 }
@@ -170,11 +170,11 @@ func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPa
 	if p.UsesCluster() {
 		return r.runAgainstEndpoint(ctx, p)
 	}
-	given := p.Args()
+	given := p.ArgsWithoutConnectionFlags()
 	startIn, err := r.redirectPaths(p.Command, p.dir)
 	if err != nil {
 		return 0, err
-	} else if slices.Equal(p.Args(), given) {
+	} else if slices.Equal(p.ArgsWithoutConnectionFlags(), given) {
 		return p.start(ctx, p.path, given, startIn)
 	}
 	return p.startWithRedirectedPaths(ctx, given, startIn)
@@ -184,7 +184,7 @@ func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPa
 // output, because grep and wc print file names.
 func (p process) startWithRedirectedPaths(ctx context.Context, given []string, dir string) (int, error) {
 	var names []string
-	for i, moved := range p.Args() {
+	for i, moved := range p.ArgsWithoutConnectionFlags() {
 		if moved != given[i] {
 			names = append(names, moved, given[i])
 		}
@@ -192,7 +192,7 @@ func (p process) startWithRedirectedPaths(ctx context.Context, given []string, d
 	var printed output
 	stdout := p.stdout
 	p.stdout = &printed
-	code, err := p.start(ctx, p.path, p.Args(), dir)
+	code, err := p.start(ctx, p.path, p.ArgsWithoutConnectionFlags(), dir)
 	// The error is ignored, because the next command of the pipeline may have stopped reading.
 	_, _ = strings.NewReplacer(names...).WriteString(stdout, printed.String())
 	return code, err

@@ -70,13 +70,13 @@ func (w *releaseWatcher) summarise() ([]mutation.ReleaseChange, error) {
 		if revision == nil {
 			return nil
 		}
-		return mutation.ReleaseObject(release.Namespace, release.Name, revision.Int("version"), chartOf(revision))
+		return mutation.PlaceholderObjectForRelease(release.Namespace, release.Name, revision.Int("version"), chartOf(revision))
 	}
 	change := mutation.ChangeBetween(describe(before), describe(after))
 	change.Notes = []string{fmt.Sprintf("no object changes, but the %s changes the release's chart or values", release.Action)}
 	s, err := w.session.Store()
 	if err == nil {
-		err = s.RecordSummary(change)
+		err = s.RecordReleaseSummary(change)
 	}
 	return []mutation.ReleaseChange{release}, err
 }

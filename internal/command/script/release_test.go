@@ -31,7 +31,7 @@ func revisionSecret(t *testing.T, revision int, chartVersion string) object.Obje
 }
 
 func TestWhatAHelmCommandDidToItsRelease(t *testing.T) {
-	secrets, none := object.MustBuiltin("Secret"), mutation.Options{}
+	secrets, none := object.MustBuiltinResource("Secret"), mutation.Options{}
 	first, second := revisionSecret(t, 1, "1.0"), revisionSecret(t, 2, "2.0")
 	create := func(o object.Object) mutation.Mutation { return mutation.NewCreate(secrets, o, none) }
 	update := func(o object.Object) mutation.Mutation { return mutation.NewReplace(secrets, o, o, none) }

@@ -69,8 +69,8 @@ type run struct {
 	sessions          int
 }
 
-// Run executes the script. It returns a [*known.Error] if a command turns out not to be allowed once its arguments are
-// expanded. In that case neither that command nor any later one has run.
+// Run executes the script. It returns a [*known.NotAllowedError] if a command turns out not to be allowed once its
+// arguments are expanded. In that case neither that command nor any later one has run.
 func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 	scratch, err := makeScratch()
 	if err != nil {
@@ -160,10 +160,10 @@ const realShellMarker = "\x00shell"
 func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 	isBuiltin, err := checkBuiltin(argv)
 	switch {
-	case r.file == nil && !isLikeBuiltin(argv[0]) || !isBuiltin && known.ProgramOf(argv[0]) != "":
+	case r.file == nil && !isLikeBuiltin(argv[0]) || !isBuiltin && known.CanonicalProgramName(argv[0]) != "":
 		return append([]string{""}, argv...), nil
 	case !isBuiltin:
-		err = known.Unknownf("the program %s is not known", filepath.Base(argv[0]))
+		err = known.NotAllowedf("the program %s is not known", filepath.Base(argv[0]))
 	case argv[0] == "sleep": // sleep is skipped, because nothing changes while a preview waits.
 		return []string{"true"}, nil
 	case argv[0] == "echo" || argv[0] == "printf":
@@ -175,8 +175,8 @@ func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 // abort aborts the whole script if err is not nil. Only returning the error would end just the current pipeline or
 // substitution.
 func (r *run) abort(err error) error {
-	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe {
-		err = known.Unknownf("%v", unsafe)
+	if unsafe, isUnsafe := errors.AsType[*shadow.CannotShadowError](err); isUnsafe {
+		err = known.NotAllowedf("%v", unsafe)
 	}
 	if err != nil {
 		r.stop(err)

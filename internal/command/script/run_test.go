@@ -95,16 +95,20 @@ func TestJudgeFailure(t *testing.T) {
 	const noKind = `error: resource mapping not found for name: "a": no matches for kind "Widget"`
 	for name, c := range map[string]struct {
 		writes, afterSkipped  bool
-		outcome               endpoint.Outcome
+		outcome               endpoint.SessionOutcome
 		stderr                string
 		unfinished, isCertain bool
 	}{
-		"a read finds nothing":                      {stderr: missing},
-		"a read of what the preview deleted":        {stderr: missing, outcome: endpoint.Outcome{ReadDeletedObject: true}, isCertain: true},
-		"a read meets a fault":                      {outcome: endpoint.Outcome{HadError: true}, unfinished: true, isCertain: true},
-		"a read meets a fault after a skipped task": {outcome: endpoint.Outcome{HadError: true}, afterSkipped: true, unfinished: true},
+		"a read finds nothing": {stderr: missing},
+		"a read of what the preview deleted": {
+			stderr: missing, outcome: endpoint.SessionOutcome{ReadDeletedObject: true}, isCertain: true,
+		},
+		"a read meets a fault": {outcome: endpoint.SessionOutcome{HadError: true}, unfinished: true, isCertain: true},
+		"a read meets a fault after a skipped task": {
+			outcome: endpoint.SessionOutcome{HadError: true}, afterSkipped: true, unfinished: true,
+		},
 		"an object is invalid after a skipped task": {
-			outcome: endpoint.Outcome{HadError: true, Invalid: true}, afterSkipped: true, unfinished: true, isCertain: true,
+			outcome: endpoint.SessionOutcome{HadError: true, Invalid: true}, afterSkipped: true, unfinished: true, isCertain: true,
 		},
 		"a deletion is not needed":                   {writes: true, stderr: "Warning: old\n" + missing},
 		"a creation is not needed":                   {writes: true, stderr: exists, isCertain: true},

@@ -20,8 +20,8 @@ import (
 // helm. That shim process passes its arguments, environment and streams to the engine, which checks the command and
 // runs the real program.
 
-// ShimCommand is the subcommand that makes the engine's executable act as the shim for a kubectl, oc or helm command.
-const ShimCommand = "command-shim"
+// ShimSubcommand is the subcommand that makes the engine's executable act as the shim for a kubectl, oc or helm command.
+const ShimSubcommand = "command-shim"
 
 // shimSocket is the inherited file descriptor through which a shim talks to the engine. Other users' processes cannot
 // access it.
@@ -96,9 +96,9 @@ func (r *run) runInShell(ctx context.Context, stdout, stderr io.Writer) error {
 	defer func() { _ = errors.Join(own.Close(), shells.Close()) }()
 	text := r.text
 	for _, offset := range slices.Backward(slices.Sorted(slices.Values(r.clusterCalls))) {
-		text = text[:offset] + quote(engine) + " " + ShimCommand + " " + text[offset:]
+		text = text[:offset] + quote(engine) + " " + ShimSubcommand + " " + text[offset:]
 	}
-	r.shim = engine + " " + ShimCommand + " "
+	r.shim = engine + " " + ShimSubcommand + " "
 	command := exec.CommandContext(ctx, r.shell, "-c", text)
 	command.Dir, command.ExtraFiles = r.Dir, []*os.File{shells}
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(r.Stdin), stdout, stderr

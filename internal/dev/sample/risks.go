@@ -31,7 +31,7 @@ func crdWithFields(fields ...string) object.Object {
 	crd := parseYAML(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: databases.example.com},
 		spec: {group: example.com, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema:
 		{type: object, properties: {spec: {type: object, properties: {backup: {type: object}}}}}}}]}}`)
-	version := crd.Objects("spec", "versions")[0]
+	version := crd.MapsAt("spec", "versions")[0]
 	version.Set(properties, "schema", "openAPIV3Schema", "properties", "spec", "properties", "backup", "properties")
 	return crd
 }
@@ -50,9 +50,10 @@ func listings(live ...object.Object) (all []rbac.ListResult) {
 	return all
 }
 
-// journalCall returns a journal call with one write for each pair of objects, which are the states before and after the write.
-func journalCall(server journal.Server, states ...object.Object) *journal.Call {
-	c := &journal.Call{Check: true, Ended: true, Servers: []journal.Server{server}}
+// journalCall returns a journal call with one write for each pair of objects, which are the states before and after the
+// write.
+func journalCall(server journal.Server, states ...object.Object) *journal.PluginCall {
+	c := &journal.PluginCall{Check: true, Ended: true, Servers: []journal.Server{server}}
 	for i := 0; i < len(states); i += 2 {
 		made := mutation.ChangeBetween(states[i], states[i+1])
 		c.Entries = append(c.Entries, journal.Entry{
@@ -92,7 +93,7 @@ func RiskyUpgrade() report.Run {
 	upgrade.Releases = []mutation.ReleaseChange{{Namespace: "shop", Name: "shop", Action: "upgrade", From: "shop-1.4.2", To: "shop-1.5.0"}}
 	staging := journal.Server{URL: "https://staging.example.com:6443", Context: "staging"}
 	j := &journal.Journal{
-		Calls: []*journal.Call{upgrade, journalCall(staging, configMap("flags", "1.4.2"), configMap("flags", "1.5.0"))},
+		Calls: []*journal.PluginCall{upgrade, journalCall(staging, configMap("flags", "1.4.2"), configMap("flags", "1.5.0"))},
 		RunStatus: journal.RunStatus{
 			Check: true, Ended: true, Playbooks: []string{"site.yml"}, Started: time.Date(2027, time.January, 4, 9, 30, 0, 0, time.UTC),
 		},

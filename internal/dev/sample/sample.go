@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// MarkupText contains HTML, Markdown and terminal escapes, all of which a report must show as plain text.
-const MarkupText = "a|b</code></summary></pre><script>document.title='x'</script><img src=x>\n# c\x1b[2J\u202e```"
+// TextWithMarkup contains HTML, Markdown and terminal escapes, all of which a report must show as plain text.
+const TextWithMarkup = "a|b</code></summary></pre><script>document.title='x'</script><img src=x>\n# c\x1b[2J\u202e```"
 
 func configMap(name, version string) object.Object {
 	return object.Object{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{"name": name}, "metadata": map[string]any{
@@ -40,7 +40,7 @@ func secret(password string) object.Object {
 }
 
 func entries(changes ...mutation.Change) []change.Entry {
-	return change.Entries(change.View{Redactor: &redact.Redactor{}}.ShowAll(changes))
+	return change.RenderEntries(change.DisplaySettings{Redactor: &redact.Redactor{}}.MaskAndDiffAll(changes))
 }
 
 // Upgrade returns a report with an example of each kind of change, and the given number of objects that only get a new
@@ -60,10 +60,10 @@ func Upgrade(relabelled int) report.Run {
 	release = append(release, mutation.ChangeBetween(secret("old-password"), secret("new-password")))
 	retired := mutation.ChangeBetween(object.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": "legacy"}},
 		nil)
-	retired.Cascade = &mutation.Cascade{}
+	retired.Cascade = &mutation.CascadedDeletions{}
 	for _, name := range []string{"PersistentVolumeClaim orders", "ConfigMap a", "ConfigMap b", "ConfigMap c", "Pod db-0", "Pod db-1"} {
 		kind, name, _ := strings.Cut(name, " ")
-		lost := mutation.Dependant{Ref: object.MustBuiltin(kind).Ref("legacy", name), Ephemeral: kind == "Pod"}
+		lost := mutation.Dependant{Ref: object.MustBuiltinResource(kind).RefTo("legacy", name), Ephemeral: kind == "Pod"}
 		retired.Cascade.Deleted = append(retired.Cascade.Deleted, lost)
 	}
 	widget := mutation.ChangeBetween(nil, object.Object{
@@ -92,26 +92,26 @@ func Upgrade(relabelled int) report.Run {
 	}
 }
 
-// WithMarkupEverywhere returns a report that has MarkupText in every field that holds text from a user or a cluster.
+// WithMarkupEverywhere returns a report that has TextWithMarkup in every field that holds text from a user or a cluster.
 func WithMarkupEverywhere() report.Run {
-	before, after := workload("Deployment", MarkupText, "1"), workload(MarkupText, MarkupText, MarkupText)
-	after.Set(MarkupText, "metadata", "namespace")
+	before, after := workload("Deployment", TextWithMarkup, "1"), workload(TextWithMarkup, TextWithMarkup, TextWithMarkup)
+	after.Set(TextWithMarkup, "metadata", "namespace")
 	update := mutation.ChangeBetween(before, after)
-	update.Notes = []string{MarkupText}
-	update.HookEvents = MarkupText
-	step := []report.Step{{Task: MarkupText, Host: MarkupText, Action: MarkupText, Message: MarkupText}}
-	names := []rbac.Ref{{Kind: MarkupText, Name: MarkupText}}
-	granted := slices.Repeat([]rbac.Right{{Verbs: []string{MarkupText}, Resources: []string{MarkupText}}}, 3)
-	gain := rbac.Change{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}
-	rights := []report.RightsChange{{Change: gain, Cluster: MarkupText}}
+	update.Notes = []string{TextWithMarkup}
+	update.HookEvents = TextWithMarkup
+	step := []report.Step{{Task: TextWithMarkup, Host: TextWithMarkup, Action: TextWithMarkup, Message: TextWithMarkup}}
+	names := []rbac.Ref{{Kind: TextWithMarkup, Name: TextWithMarkup}}
+	granted := slices.Repeat([]rbac.PermissionGroup{{Verbs: []string{TextWithMarkup}, Resources: []string{TextWithMarkup}}}, 3)
+	gain := rbac.PermissionChange{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}
+	rights := []report.RightsChange{{PermissionChange: gain, Cluster: TextWithMarkup}}
 	where := report.Header{
-		Playbooks: []string{MarkupText},
-		Clusters:  []report.Cluster{{Name: MarkupText, Server: MarkupText, Context: MarkupText}},
+		Playbooks: []string{TextWithMarkup},
+		Clusters:  []report.Cluster{{Name: TextWithMarkup, Server: TextWithMarkup, Context: TextWithMarkup}},
 	}
-	schema := mutation.ChangeBetween(crdWithFields(MarkupText), crdWithFields("other"))
+	schema := mutation.ChangeBetween(crdWithFields(TextWithMarkup), crdWithFields("other"))
 	return report.Run{Header: where, Rights: rights, HostStops: step, Skipped: step, Tasks: []report.TaskReport{{
-		Play: MarkupText, Task: MarkupText, Host: MarkupText,
+		Play: TextWithMarkup, Task: TextWithMarkup, Host: TextWithMarkup,
 		Changes: entries(update, update, update, mutation.ChangeBetween(nil, after), schema),
-		Notices: journal.Notices{Warnings: []string{MarkupText}},
+		Notices: journal.Notices{Warnings: []string{TextWithMarkup}},
 	}}}
 }

@@ -187,8 +187,8 @@ next:
 	return kept
 }
 
-// HomeVariables returns the environment variables that make a program keep its settings, caches and data under home.
-func HomeVariables(home string) []string {
+// EnvForHomeFolder returns the environment variables that make a program keep its settings, caches and data under home.
+func EnvForHomeFolder(home string) []string {
 	return []string{"HOME=" + home, "XDG_CACHE_HOME=", "XDG_CONFIG_HOME=", "XDG_DATA_HOME="}
 }
 

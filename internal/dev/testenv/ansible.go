@@ -28,22 +28,22 @@ type Ansible struct {
 	Env        []string // NAME=value; these override the default environment
 	Unset      string   // the name of a variable to remove from the environment
 	Args       []string // extra arguments for ansible-playbook
-	Dir        string   // where Tasks writes its playbook; a new folder by default
+	Dir        string   // where RunTasks writes its playbook; a new folder by default
 }
 
 // Command returns a command that runs one of Ansible's programs, such as ansible-vault, with a new home folder.
 func (a Ansible) Command(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
-	program := Tool(t, a.Tools, name)
+	program := PinnedToolPath(t, a.Tools, name)
 	home := t.TempDir()
 	collections := filepath.Join(home, "none")
 	if a.Tools != Incumbent {
-		collections = DropIn(t)
+		collections = DropInCollectionsPath(t)
 	}
 	command := exec.Command(program, args...)
 	command.Dir = home
-	command.Env = append(append(sandbox.IsolatedEnviron(), sandbox.HomeVariables(home)...),
-		"PATH="+filepath.Dir(program)+":"+filepath.Join(Root(), ".tools", a.Tools, "bin")+":/usr/bin:/bin", "LC_ALL=C.UTF-8",
+	command.Env = append(append(sandbox.IsolatedEnviron(), sandbox.EnvForHomeFolder(home)...),
+		"PATH="+filepath.Dir(program)+":"+filepath.Join(RepositoryRoot(), ".tools", a.Tools, "bin")+":/usr/bin:/bin", "LC_ALL=C.UTF-8",
 		"KUBECONFIG="+a.Kubeconfig, "ANSIBLE_COLLECTIONS_PATH="+collections, "ANSIBLE_PIPELINING=1", "ANSIBLE_NOCOLOR=1",
 		"ANSIBLE_LOCALHOST_WARNING=0", "ANSIBLE_INVENTORY_UNPARSED_WARNING=0",
 		"ANSIBLE_CONFIG="+WriteFile(t, home, "ansible.cfg", ansibleConfig),
@@ -62,8 +62,8 @@ func (a Ansible) TryPlaybook(t testing.TB, path string, args ...string) (string,
 	return string(output), err
 }
 
-// Playbook runs a playbook and returns its output. It fails the test if the playbook fails.
-func (a Ansible) Playbook(t testing.TB, path string, args ...string) string {
+// RunPlaybook runs a playbook and returns its output. It fails the test if the playbook fails.
+func (a Ansible) RunPlaybook(t testing.TB, path string, args ...string) string {
 	t.Helper()
 	output, err := a.TryPlaybook(t, path, args...)
 	if err != nil {
@@ -72,12 +72,12 @@ func (a Ansible) Playbook(t testing.TB, path string, args ...string) string {
 	return output
 }
 
-// Tasks runs a YAML list of tasks on localhost, and returns the result of each task and the playbook's output. If there
+// RunTasks runs a YAML list of tasks on localhost, and returns the result of each task and the playbook's output. If there
 // are args, tasks is a format for fmt.Sprintf. A failed task does not stop the others.
 //
 // Each task must start with "- " in the first column. The results are registered as r0, r1 and so on, and tasks may use
 // the short names of kubernetes.core's modules.
-func (a Ansible) Tasks(t testing.TB, tasks string, args ...any) ([]object.Object, string) {
+func (a Ansible) RunTasks(t testing.TB, tasks string, args ...any) ([]object.Object, string) {
 	t.Helper()
 	if len(args) > 0 {
 		tasks = fmt.Sprintf(tasks, args...)
@@ -95,22 +95,23 @@ func (a Ansible) Tasks(t testing.TB, tasks string, args ...any) ([]object.Object
 		"  check_mode: false\n  diff: false\n", saved, strings.Join(names, ", "))
 	play := "- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  collections: [kubernetes.core]\n  tasks:\n  " +
 		strings.ReplaceAll(tasks, "\n", "\n  ")
-	a.Env = append([]string{"ANSIBLE_ACTION_PLUGINS=" + filepath.Join(Root(), "internal/dev/testenv/testdata/action_plugins")}, a.Env...)
-	output := a.Playbook(t, WriteFile(t, a.Dir, "playbook.yml", play))
+	a.Env = append([]string{"ANSIBLE_ACTION_PLUGINS=" + filepath.Join(RepositoryRoot(), "internal/dev/testenv/testdata/action_plugins")},
+		a.Env...)
+	output := a.RunPlaybook(t, WriteFile(t, a.Dir, "playbook.yml", play))
 	content, err := os.ReadFile(saved)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	decoded, err := object.Decode(content)
 	Must(t, err)
-	return decoded.Objects("results"), output
+	return decoded.MapsAt("results"), output
 }
 
-// Hawser returns a command that runs hawser in a.Dir, with this Ansible on its PATH.
-func (a Ansible) Hawser(t testing.TB, args ...string) *exec.Cmd {
+// HawserCommand returns a command that runs hawser in a.Dir, with this Ansible on its PATH.
+func (a Ansible) HawserCommand(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	like := a.Command(t, "ansible")
-	command := exec.Command(Hawser(t), args...)
+	command := exec.Command(HawserBinary(t), args...)
 	command.Env = like.Env
 	command.Dir = cmp.Or(a.Dir, like.Dir)
 	return command

@@ -34,8 +34,8 @@ var namespaces atomic.Int64
 // SharedCluster returns the control plane of Newest or Oldest.
 func SharedCluster(t testing.TB, environment string) Cluster {
 	t.Helper()
-	bin := filepath.Dir(Tool(t, environment, "kube-apiserver"))
-	return Once(t, "cluster "+environment, func() (Cluster, error) {
+	bin := filepath.Dir(PinnedToolPath(t, environment, "kube-apiserver"))
+	return OncePerPackage(t, "cluster "+environment, func() (Cluster, error) {
 		options := sandbox.Options{Bin: bin}
 		if environment == Oldest { // So that both serve the same versions of what the tests ask about.
 			options.APIFlags = []string{"--runtime-config=autoscaling/v2beta1=false,autoscaling/v2beta2=false"}
@@ -53,7 +53,7 @@ func SharedCluster(t testing.TB, environment string) Cluster {
 func APIServer(t testing.TB) Cluster {
 	t.Helper()
 	bin := filepath.Dir(installedTool(t, Newest, "kube-apiserver"))
-	return Once(t, "API server", func() (Cluster, error) {
+	return OncePerPackage(t, "API server", func() (Cluster, error) {
 		// Without controllers, no namespace gets the default service account that admission would require of a pod,
 		// and nothing would remove the finalizers of the garbage collector.
 		flags := []string{"--disable-admission-plugins=ServiceAccount", "--enable-garbage-collector=false"}
@@ -65,10 +65,10 @@ func APIServer(t testing.TB) Cluster {
 	})
 }
 
-// OwnCluster starts a control plane for a single test, which is then free to break it.
-func OwnCluster(t testing.TB, apiFlags ...string) Cluster {
+// DedicatedCluster starts a control plane for a single test, which is then free to break it.
+func DedicatedCluster(t testing.TB, apiFlags ...string) Cluster {
 	t.Helper()
-	c, err := startCluster(sandbox.Options{Bin: filepath.Dir(Tool(t, Newest, "kube-apiserver")), APIFlags: apiFlags})
+	c, err := startCluster(sandbox.Options{Bin: filepath.Dir(PinnedToolPath(t, Newest, "kube-apiserver")), APIFlags: apiFlags})
 	Must(t, err)
 	t.Cleanup(c.Stop)
 	return c
@@ -83,11 +83,11 @@ func startCluster(options sandbox.Options) (Cluster, error) {
 	return Cluster{plane, client}, err
 }
 
-// NeedControllers skips a test that needs kube-controller-manager, where there is none.
-func (c Cluster) NeedControllers(t testing.TB) {
+// SkipWithoutControllers skips a test that needs kube-controller-manager, where there is none.
+func (c Cluster) SkipWithoutControllers(t testing.TB) {
 	t.Helper()
 	if !c.Controllers {
-		Skip(t, "needs kube-controller-manager, which setup-envtest does not have")
+		SkipOrFailInCI(t, "needs kube-controller-manager, which setup-envtest does not have")
 	}
 }
 
@@ -97,8 +97,8 @@ func UniqueName(t testing.TB) string {
 	return fmt.Sprintf("t%d-%s", namespaces.Add(1), strings.Trim(name[:min(len(name), 24)], "-"))
 }
 
-// Namespace creates a namespace for one test.
-func (c Cluster) Namespace(t testing.TB) string {
+// NewNamespace creates a namespace for one test.
+func (c Cluster) NewNamespace(t testing.TB) string {
 	t.Helper()
 	name := UniqueName(t)
 	c.Apply(t, "", "{kind: Namespace, metadata: {name: %s}}", name)
@@ -114,7 +114,7 @@ func (c Cluster) Apply(t T, namespace, yaml string, args ...any) {
 			document.Object.Set(namespace, "metadata", "namespace")
 		}
 	}
-	_, err := reconcile.Run(context.Background(), c.Client, reconcile.Targets(documents), reconcile.Options{})
+	_, err := reconcile.Run(context.Background(), c.Client, reconcile.TargetsFromDocuments(documents), reconcile.Options{})
 	Must(t, err)
 }
 
@@ -140,8 +140,8 @@ func (c Cluster) Get(t T, kind, namespace, name string) object.Object {
 	return live
 }
 
-// Names returns the names of a kind's objects in a namespace, apart from the ConfigMap kube-root-ca.crt.
-func (c Cluster) Names(t T, kind, namespace string) []string {
+// ObjectNames returns the names of a kind's objects in a namespace, apart from the ConfigMap kube-root-ca.crt.
+func (c Cluster) ObjectNames(t T, kind, namespace string) []string {
 	t.Helper()
 	found, err := c.Client.Find(context.Background(), c.Resource(t, kind), cluster.Query{Namespace: namespace, MetadataOnly: true})
 	Must(t, err)
@@ -171,9 +171,9 @@ current-context: test
 `, server, c.CAFile, user, namespace))
 }
 
-// LimitedUser creates a user whose only rights are the given rules, written as the YAML of a Role's rules, in one
+// NewUserWithRules creates a user whose only rights are the given rules, written as the YAML of a Role's rules, in one
 // namespace. It returns the user's kubeconfig entry, for KubeconfigFor.
-func (c Cluster) LimitedUser(t testing.TB, namespace, rules string) string {
+func (c Cluster) NewUserWithRules(t testing.TB, namespace, rules string) string {
 	t.Helper()
 	name := UniqueName(t)
 	c.Apply(t, namespace, `{kind: Role, metadata: {name: %[1]s}, rules: %[2]s}

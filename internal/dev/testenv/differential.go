@@ -16,15 +16,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Scenario is a list of tasks that must give the same results, and leave the same objects, on kubernetes.core and on
-// Hawser.
-type Scenario struct {
-	// Tasks has the format of [Ansible.Tasks]. Each side gets a new namespace in {{ ns }} and a new folder in {{
+// DifferentialScenario is a list of tasks that must give the same results, and leave the same objects, on
+// kubernetes.core and on Hawser.
+type DifferentialScenario struct {
+	// Tasks has the format of [Ansible.RunTasks]. Each side gets a new namespace in {{ ns }} and a new folder in {{
 	// playbook_dir }}, which are replaced by "NS" and "DIR" before the results are compared.
 	Tasks   string
 	Files   map[string]string // written beside the playbook
 	Kinds   []string          // the kinds whose objects in the namespace are compared afterwards
-	Allowed []Difference
+	Allowed []ExpectedDifference
 	// Volatile matches the paths whose values differ between any two runs. Both sides must still have those paths.
 	Volatile string
 	// Unsettled matches the paths that a controller writes at an unpredictable time. They are not compared at all.
@@ -32,9 +32,9 @@ type Scenario struct {
 	Env       []string
 }
 
-// Difference is a deliberate difference from kubernetes.core. A scenario fails if it allows a difference that does not
-// occur.
-type Difference struct {
+// ExpectedDifference is a deliberate difference from kubernetes.core. A scenario fails if it allows a difference that
+// does not occur.
+type ExpectedDifference struct {
 	// Path is a regular expression for whole paths, such as `r3.result.data.a` (in the result of the
 	// fourth task) or `live.ConfigMap.a.data.b`.
 	Path string
@@ -43,7 +43,7 @@ type Difference struct {
 }
 
 // always lists the differences that are allowed in every scenario.
-var always = []Difference{
+var always = []ExpectedDifference{
 	{`r\d+\..*managedFields.*|live\..*managedFields.*`, "the field manager is `hawser`"},
 	{`r\d+\.(.*\.)?(before_header|after_header|prepared)`, "gains `before_header` and `after_header`"},
 	{`r\d+\.(warnings|deprecations|exception|invocation)\b.*`, "No `invocation` or `exception`"},
@@ -54,17 +54,19 @@ const alwaysVolatile = `.*\.(uid|resourceVersion|creationTimestamp|deletionTimes
 
 var confirmPhrases = flag.Bool("confirm-phrases", false, "also check the tables of phrases against kubernetes.core")
 
-// PhraseSides returns the tool environments in which a table of kubernetes.core's error phrases is tested. The real
-// kubernetes.core is included only with -confirm-phrases, because it is slow and its version is pinned.
-func PhraseSides() []string {
+// EnvironmentsForPhraseTests returns the tool environments in which a table of kubernetes.core's error phrases is
+// tested. The real kubernetes.core is included only with -confirm-phrases, because it is slow and its version is
+// pinned.
+func EnvironmentsForPhraseTests() []string {
 	if *confirmPhrases {
 		return []string{Incumbent, Newest}
 	}
 	return []string{Newest}
 }
 
-// Compare runs a scenario on kubernetes.core and on Hawser, and fails the test on any difference that is not allowed.
-func (c Cluster) Compare(t *testing.T, scenario Scenario) {
+// CompareWithKubernetesCore runs a scenario on kubernetes.core and on Hawser, and fails the test on any difference that
+// is not allowed.
+func (c Cluster) CompareWithKubernetesCore(t *testing.T, scenario DifferentialScenario) {
 	t.Helper()
 	theirs, ours := c.runScenario(t, Incumbent, scenario), c.runScenario(t, Newest, scenario)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(theirs)), maps.Keys(ours))
@@ -94,9 +96,9 @@ func orAbsent(value string) string {
 }
 
 // runScenario runs a scenario on one side, and returns each scalar of the results and the objects as JSON, by its path.
-func (c Cluster) runScenario(t *testing.T, tools string, scenario Scenario) map[string]string {
+func (c Cluster) runScenario(t *testing.T, tools string, scenario DifferentialScenario) map[string]string {
 	t.Helper()
-	namespace := c.Namespace(t)
+	namespace := c.NewNamespace(t)
 	dir := t.TempDir()
 	for name, content := range scenario.Files {
 		WriteFile(t, dir, name, content)
@@ -107,7 +109,7 @@ func (c Cluster) runScenario(t *testing.T, tools string, scenario Scenario) map[
 		Dir:        dir,
 		Env:        scenario.Env,
 		Args:       []string{"-e", "ns=" + namespace},
-	}.Tasks(t, scenario.Tasks)
+	}.RunTasks(t, scenario.Tasks)
 	volatile := regexp.MustCompile(`^(` + alwaysVolatile + `|` + scenario.Volatile + `)$`)
 	neutral := strings.NewReplacer(dir, "DIR", namespace, "NS")
 	flat := map[string]string{}
@@ -158,7 +160,7 @@ func flatten(path string, value any, record func(string, any)) {
 }
 
 func documentedDifferences(t *testing.T) string {
-	content, err := os.ReadFile(filepath.Join(Root(), "docs", "migration.md"))
+	content, err := os.ReadFile(filepath.Join(RepositoryRoot(), "docs", "migration.md"))
 	Must(t, err)
 	_, section, _ := strings.Cut(string(content), "## Differences from kubernetes.core")
 	return strings.Join(strings.Fields(section), " ")

@@ -13,14 +13,14 @@ import (
 	"testing"
 )
 
-// Disk is a snapshot of some folders. It maps each path to its mode, owner, modification time and checksum.
-type Disk map[string]string
+// DiskSnapshot is a snapshot of some folders. It maps each path to its mode, owner, modification time and checksum.
+type DiskSnapshot map[string]string
 
-// ReadDisk takes a snapshot of folders. It skips Ansible's temporary folder and the engine's cache, which any run may
+// SnapshotDisk takes a snapshot of folders. It skips Ansible's temporary folder and the engine's cache, which any run may
 // change.
-func ReadDisk(t testing.TB, folders ...string) Disk {
+func SnapshotDisk(t testing.TB, folders ...string) DiskSnapshot {
 	t.Helper()
-	disk := Disk{}
+	disk := DiskSnapshot{}
 	for _, folder := range folders {
 		Must(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
 			if err != nil {
@@ -44,7 +44,7 @@ func ReadDisk(t testing.TB, folders ...string) Disk {
 }
 
 // Differences returns the paths that were added, removed or changed in a later snapshot.
-func (d Disk) Differences(later Disk) []string {
+func (d DiskSnapshot) Differences(later DiskSnapshot) []string {
 	paths := slices.Concat(slices.Collect(maps.Keys(d)), slices.Collect(maps.Keys(later)))
 	slices.Sort(paths)
 	return append([]string{}, slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return d[path] == later[path] })...)

@@ -29,7 +29,7 @@ const (
 
 var whyNoNode = "needs testenv.MainWithNode as its TestMain"
 
-func nodeScript(name string) string { return filepath.Join(Root(), "tools", "node", name) }
+func nodeScript(name string) string { return filepath.Join(RepositoryRoot(), "tools", "node", name) }
 
 // MainWithNode replaces Main in a package that uses NodeCluster. If the host can run a node, the test binary restarts
 // itself in a new network namespace, so that everything it starts is isolated there.
@@ -50,8 +50,8 @@ func isolate() string {
 		return cmp.Or(strings.TrimSpace(string(reason)), err.Error())
 	}
 	// Build first, because the build may download modules and the namespace has no network. If the build fails,
-	// testenv.Hawser reports it later.
-	_ = exec.Command("make", "-s", "-C", Root(), "build").Run()
+	// testenv.HawserBinary reports it later.
+	_ = exec.Command("make", "-s", "-C", RepositoryRoot(), "build").Run()
 	script := nodeScript("isolate")
 	return syscall.Exec(script, append([]string{script}, os.Args...), append(os.Environ(), isolatedVariable+"=1")).Error()
 }
@@ -60,12 +60,12 @@ func isolate() string {
 // has no outside network, no Service addresses and no DNS.
 func NodeCluster(t testing.TB, environment string) Cluster {
 	t.Helper()
-	bin := filepath.Dir(Tool(t, environment, "kubelet"))
+	bin := filepath.Dir(PinnedToolPath(t, environment, "kubelet"))
 	if whyNoNode != "" {
-		Skip(t, "a real kubelet %s", whyNoNode)
+		SkipOrFailInCI(t, "a real kubelet %s", whyNoNode)
 	}
 	c := SharedCluster(t, environment)
-	return Once(t, "node "+environment, func() (Cluster, error) {
+	return OncePerPackage(t, "node "+environment, func() (Cluster, error) {
 		return c, c.addNode(bin, map[string]string{Newest: "1", Oldest: "2"}[environment])
 	})
 }
@@ -96,7 +96,7 @@ func (c Cluster) addNode(bin, number string) error {
 		return fmt.Errorf("tools/node/run ended: %w", err)
 	}
 	if eventually(func() bool {
-		node, _ := c.Client.Get(context.Background(), object.MustBuiltin("Node"), "", NodeName)
+		node, _ := c.Client.Get(context.Background(), object.MustBuiltinResource("Node"), "", NodeName)
 		return isReady(node) && len(node.List("spec", "taints")) == 0
 	}) {
 		return nil
@@ -115,7 +115,7 @@ func (c Cluster) RunPod(t T, namespace, yaml string, args ...any) {
 }
 
 func isReady(o object.Object) bool {
-	for _, condition := range o.Objects("status", "conditions") {
+	for _, condition := range o.MapsAt("status", "conditions") {
 		if condition.String("type") == "Ready" {
 			return condition.String("status") == "True"
 		}

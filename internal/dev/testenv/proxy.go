@@ -25,12 +25,12 @@ type Proxy struct {
 	requests []string
 }
 
-// Intercept handles a request, and may call next to let the API server answer it.
-type Intercept func(w http.ResponseWriter, r *http.Request, next http.Handler)
+// ProxyHandler handles a request, and may call next to let the API server answer it.
+type ProxyHandler func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
-// Upstream returns a handler that forwards requests to the API server without adding credentials. If protocols are
+// ForwardingHandler returns a handler that forwards requests to the API server without adding credentials. If protocols are
 // given, it offers only those in the TLS handshake.
-func (c Cluster) Upstream(t testing.TB, protocols ...string) http.Handler {
+func (c Cluster) ForwardingHandler(t testing.TB, protocols ...string) http.Handler {
 	t.Helper()
 	target, err := url.Parse(c.Server)
 	Must(t, err)
@@ -62,11 +62,11 @@ func (c Cluster) ServeTLS(t testing.TB, handler http.Handler) *httptest.Server {
 	return server
 }
 
-// Proxy starts a proxy for the cluster. If intercept is nil, the proxy only records requests.
-func (c Cluster) Proxy(t testing.TB, intercept Intercept) *Proxy {
+// StartProxy starts a proxy for the cluster. If intercept is nil, the proxy only records requests.
+func (c Cluster) StartProxy(t testing.TB, intercept ProxyHandler) *Proxy {
 	t.Helper()
 	p := &Proxy{}
-	next := c.Upstream(t)
+	next := c.ForwardingHandler(t)
 	p.URL = c.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.mu.Lock()
 		p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI())
@@ -81,8 +81,8 @@ func (c Cluster) Proxy(t testing.TB, intercept Intercept) *Proxy {
 	return p
 }
 
-// Take returns the requests since the last call, each as "METHOD /path?query".
-func (p *Proxy) Take() []string {
+// TakeRequests returns the requests since the last call, each as "METHOD /path?query".
+func (p *Proxy) TakeRequests() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	taken := slices.Clone(p.requests)

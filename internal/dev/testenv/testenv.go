@@ -47,8 +47,8 @@ func AtExit(cleanup func()) {
 	cleanups.funcs = append(cleanups.funcs, cleanup)
 }
 
-// Once calls create for the first test that asks for a key, and returns the same value to all later tests.
-func Once[T any](t testing.TB, key string, create func() (T, error)) T {
+// OncePerPackage calls create for the first test that asks for a key, and returns the same value to all later tests.
+func OncePerPackage[T any](t testing.TB, key string, create func() (T, error)) T {
 	t.Helper()
 	stored, _ := shared.LoadOrStore(key, sync.OnceValues(create))
 	get, _ := stored.(func() (T, error))
@@ -59,8 +59,8 @@ func Once[T any](t testing.TB, key string, create func() (T, error)) T {
 	return value
 }
 
-// Root returns the top of the checkout.
-var Root = sync.OnceValue(func() string {
+// RepositoryRoot returns the top of the checkout.
+var RepositoryRoot = sync.OnceValue(func() string {
 	dir, _ := os.Getwd()
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
@@ -70,8 +70,9 @@ var Root = sync.OnceValue(func() string {
 	return dir
 })
 
-// Skip skips a test that this host cannot run. Under .ci/run, which must run every test, it fails the test instead.
-func Skip(t testing.TB, format string, args ...any) {
+// SkipOrFailInCI skips a test that this host cannot run. Under .ci/run, which must run every test, it fails the test
+// instead.
+func SkipOrFailInCI(t testing.TB, format string, args ...any) {
 	t.Helper()
 	if os.Getenv("HAWSER_TEST_NO_SKIP") != "" {
 		t.Fatalf("would skip: "+format, args...)
@@ -79,8 +80,8 @@ func Skip(t testing.TB, format string, args ...any) {
 	t.Skipf(format, args...)
 }
 
-// Tool returns the path of a pinned program, and skips the test without it or with -short.
-func Tool(t testing.TB, environment, name string) string {
+// PinnedToolPath returns the path of a pinned program, and skips the test without it or with -short.
+func PinnedToolPath(t testing.TB, environment, name string) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs " + name + "; make test runs it")
@@ -95,17 +96,17 @@ func installedTool(t testing.TB, environment, name string) string {
 	if other := os.Getenv("HAWSER_TEST_ANSIBLE"); other != "" && environment == Newest && isOfAnsible {
 		environment = other
 	}
-	path := filepath.Join(Root(), ".tools", environment, "bin", name)
+	path := filepath.Join(RepositoryRoot(), ".tools", environment, "bin", name)
 	if _, err := os.Stat(path); err != nil {
-		Skip(t, "%s is not in .tools/%s; make tools installs it where there is micromamba, mamba or conda", name, environment)
+		SkipOrFailInCI(t, "%s is not in .tools/%s; make tools installs it where there is micromamba, mamba or conda", name, environment)
 	}
 	return path
 }
 
-// Scratch returns a folder that lasts until the last test of the package, and that every user may read.
-func Scratch(t testing.TB) string {
+// SharedTempDir returns a folder that lasts until the last test of the package, and that every user may read.
+func SharedTempDir(t testing.TB) string {
 	t.Helper()
-	return Once(t, "scratch", func() (string, error) {
+	return OncePerPackage(t, "scratch", func() (string, error) {
 		dir, err := os.MkdirTemp("", "hawser-test-")
 		AtExit(func() { _ = os.RemoveAll(dir) })
 		if err != nil {
@@ -115,23 +116,23 @@ func Scratch(t testing.TB) string {
 	})
 }
 
-// Hawser returns bin/hawser, built from the current source, with hawser-helm beside it.
-func Hawser(t testing.TB) string {
+// HawserBinary returns bin/hawser, built from the current source, with hawser-helm beside it.
+func HawserBinary(t testing.TB) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs the built binaries; make test runs it")
 	}
-	return Once(t, "hawser", func() (string, error) {
-		return filepath.Join(Root(), "bin", "hawser"), run(exec.Command("make", "-s", "-C", Root(), "build"))
+	return OncePerPackage(t, "hawser", func() (string, error) {
+		return filepath.Join(RepositoryRoot(), "bin", "hawser"), run(exec.Command("make", "-s", "-C", RepositoryRoot(), "build"))
 	})
 }
 
-// DropIn returns a collections path that has hawser.k8s and the drop-in, but no real kubernetes.core.
-func DropIn(t testing.TB) string {
+// DropInCollectionsPath returns a collections path that has hawser.k8s and the drop-in, but no real kubernetes.core.
+func DropInCollectionsPath(t testing.TB) string {
 	t.Helper()
-	hawser := Hawser(t)
-	path := filepath.Join(Scratch(t), "collections")
-	return Once(t, "drop-in", func() (string, error) {
+	hawser := HawserBinary(t)
+	path := filepath.Join(SharedTempDir(t), "collections")
+	return OncePerPackage(t, "drop-in", func() (string, error) {
 		command := exec.Command(hawser, "collection", "install", "--drop-in", "--path", path)
 		command.Env = []string{"HOME=" + path}
 		return path, run(command)

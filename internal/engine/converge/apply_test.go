@@ -9,19 +9,20 @@ import (
 )
 
 func TestApplyKeepsWhatOthersPutInADroppedField(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	l.ExpectChange("apply: true, definition: %s",
-		Deployment(`env: [{name: OURS, value: x}], livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: "1"}},`,
+		DeploymentYAML(`env: [{name: OURS, value: x}], livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: "1"}},`,
 			"nodeSelector: {ours: x},", ""))
 	l.Run("definition: %s",
-		Deployment(`env: [{name: THEIRS, value: x}], resources: {limits: {memory: 1Gi}},`, "nodeSelector: {theirs: x},", ""))
-	pod := object.Object(l.ExpectChange("apply: true, definition: %s", Deployment("", "", "")).Map("result", "spec", "template", "spec"))
+		DeploymentYAML(`env: [{name: THEIRS, value: x}], resources: {limits: {memory: 1Gi}},`, "nodeSelector: {theirs: x},", ""))
+	pod := object.Object(l.ExpectChange("apply: true, definition: %s", DeploymentYAML("", "", "")).Map("result",
+		"spec", "template", "spec"))
 	Contains(t, pod, `"env":[{"name":"THEIRS"`, `"nodeSelector":{"theirs":"x"}`, `"limits":{"memory":"1Gi"}`)
 	Lacks(t, pod, "OURS", "livenessProbe")
 }
 
 func TestApplyDropsACustomFieldWithItsDefaults(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	part := `{type: object, properties: {ours: {type: string}, theirs: {type: string}, mode: {type: string, default: strict}}}`
 	l.Run("definition: %s", GadgetCRD(`{type: object, properties: {a: `+part+`, b: `+part+`, raw: `+FreeFormSchema+`}}`))
 	l.ExpectChange(Gadget + ", apply: true, " +
@@ -33,29 +34,29 @@ func TestApplyDropsACustomFieldWithItsDefaults(t *testing.T) {
 }
 
 func TestPortsThatShareANumber(t *testing.T) {
-	for name, mode := range Modes {
+	for name, mode := range UpdateModeArgs {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			args := mode + ", kind: Service, name: dns, definition: {spec: {type: NodePort, ports: [%s]}}"
-			first := l.ExpectChange(args, "{name: tcp, port: 53}").Objects("result", "spec", "ports")
-			ports := l.ExpectChange(args, "{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP, targetPort: 5353}").Objects("result",
+			first := l.ExpectChange(args, "{name: tcp, port: 53}").MapsAt("result", "spec", "ports")
+			ports := l.ExpectChange(args, "{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP, targetPort: 5353}").MapsAt("result",
 				"spec", "ports")
 			Equal(t, "ports", []any{len(ports), ports[0]["nodePort"], ports[1]["protocol"]}, []any{2, first[0]["nodePort"], "UDP"})
-			ports = l.ExpectChange(args, "{name: udp, port: 53, protocol: UDP, targetPort: 54}").Objects("result", "spec", "ports")
+			ports = l.ExpectChange(args, "{name: udp, port: 53, protocol: UDP, targetPort: 54}").MapsAt("result", "spec", "ports")
 			Equal(t, "ports left", len(ports), map[bool]int{true: 2, false: 1}[name == "patch"])
 		})
 	}
 }
 
 func TestSwitchingStrategyClearsTheOldOnesDefaults(t *testing.T) {
-	l := NewLab(t)
-	l.ExpectChange("apply: true, definition: %s", Deployment("", "", ""))
-	r := l.ExpectChange("apply: true, definition: %s", Deployment("", "", "strategy: {type: Recreate},"))
+	l := NewK8sFixture(t)
+	l.ExpectChange("apply: true, definition: %s", DeploymentYAML("", "", ""))
+	r := l.ExpectChange("apply: true, definition: %s", DeploymentYAML("", "", "strategy: {type: Recreate},"))
 	Equal(t, "strategy", r.Get("result", "spec", "strategy"), map[string]any{"type": "Recreate"})
 }
 
 func TestStringDataOnTheServersSide(t *testing.T) {
-	OnBothVersions(t, func(t *testing.T, l *Lab) {
+	OnNewestAndOldestKubernetes(t, func(t *testing.T, l *K8sFixture) {
 		const task = "apply: true, server_side_apply: {field_manager: %s}, kind: Secret, name: s, definition: {%s}"
 		l.Kubectl(t, "apply", "--server-side", "-n", l.NS, "-f",
 			WriteFile(t, t.TempDir(), "s.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: x, b: x, c: x}}"))
@@ -68,9 +69,9 @@ func TestStringDataOnTheServersSide(t *testing.T) {
 func TestStringDataKeysAreDropped(t *testing.T) {
 	for _, name := range []string{"apply", "force", "ssa"} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
-			l.ExpectChange(Modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: first-value, b: x}}")
-			r := l.ExpectChange(Modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: second-value}}")
+			l := NewK8sFixture(t)
+			l.ExpectChange(UpdateModeArgs[name] + ", kind: Secret, name: s, definition: {stringData: {a: first-value, b: x}}")
+			r := l.ExpectChange(UpdateModeArgs[name] + ", kind: Secret, name: s, definition: {stringData: {a: second-value}}")
 			Equal(t, "data", r.Get("result", "data"), map[string]any{"a": "c2Vjb25kLXZhbHVl"})
 			Equal(t, "diff", []any{r.Get("diff", "before", "data"), r.Get("diff", "after", "data")},
 				[]map[string]string{{"a": "*** (before)", "b": "***"}, {"a": "*** (after)"}})
@@ -79,9 +80,9 @@ func TestStringDataKeysAreDropped(t *testing.T) {
 }
 
 func TestALargeRecordKeepsOnlyTheShape(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	big := strings.Repeat("x", 300_000)
-	r := l.ExpectChange("apply: true, definition: %s", Deployment(`env: [{name: BIG, value: `+big+
+	r := l.ExpectChange("apply: true, definition: %s", DeploymentYAML(`env: [{name: BIG, value: `+big+
 		`}, {name: GOES, value: x}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],`, "", ""))
 	live := object.Object(r.Map("result"))
 	shape, err := object.DecompressFromText(live.Annotation(object.CompactLastAppliedAnnotation))
@@ -89,18 +90,19 @@ func TestALargeRecordKeepsOnlyTheShape(t *testing.T) {
 	Contains(t, shape, `{"name":"BIG","value":0}`)
 	Equal(t, "standard record", live.Annotation(object.LastAppliedAnnotation), "")
 
-	r = l.ExpectChange("apply: true, definition: %s", Deployment(`env: [{name: BIG, value: small}], ports: [{containerPort: 53}],`, "", ""))
+	r = l.ExpectChange("apply: true, definition: %s",
+		DeploymentYAML(`env: [{name: BIG, value: small}], ports: [{containerPort: 53}],`, "", ""))
 	live = r.Map("result")
 	Lacks(t, live["spec"], "GOES", "UDP")
 	Equal(t, "our record", live.Annotation(object.CompactLastAppliedAnnotation), "")
 	Contains(t, live.Annotation(object.LastAppliedAnnotation), `"value":"small"`)
 
 	l.Run(`kind: ConfigMap, name: future, definition: {metadata: {annotations: {hawser.dev/applied-shape: "v2:?"}}}`)
-	Contains(t, l.Fail("kind: ConfigMap, name: future, apply: true")["msg"], "a newer Hawser wrote it")
+	Contains(t, l.RunExpectingFailure("kind: ConfigMap, name: future, apply: true")["msg"], "a newer Hawser wrote it")
 }
 
 func TestKubectlAndHawserTakeTurns(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	kubectl := func(data string) {
 		file := WriteFile(t, t.TempDir(), "a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: "+data+"}")
 		l.Kubectl(t, "-n", l.NS, "apply", "-f", file)
@@ -109,11 +111,11 @@ func TestKubectlAndHawserTakeTurns(t *testing.T) {
 	l.ExpectNoChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, b: x}}")
 	l.ExpectChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, c: x}}")
 	kubectl("{a: x}")
-	Equal(t, "data", l.Live("ConfigMap", "a")["data"], map[string]any{"a": "x"})
+	Equal(t, "data", l.LiveObject("ConfigMap", "a")["data"], map[string]any{"a": "x"})
 }
 
 func TestStartingToManageAnObjectIsAChange(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	l.Run("kind: ConfigMap, name: a, definition: {data: {a: x}}")
 	Contains(t, l.ExpectChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x}}").Get("diff", "prepared"),
 		"an apply record is started")
@@ -125,15 +127,15 @@ func TestStartingToManageAnObjectIsAChange(t *testing.T) {
 func TestLeftovers(t *testing.T) {
 	for _, name := range []string{"apply", "ssa"} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			l.Run("definition: %s",
-				Deployment(`env: [{name: OLD, value: x}, {name: KEPT, value: x}], livenessProbe: {httpGet: {port: 80}},`,
+				DeploymentYAML(`env: [{name: OLD, value: x}, {name: KEPT, value: x}], livenessProbe: {httpGet: {port: 80}},`,
 					"nodeSelector: {old: x},", ""))
 			l.Run(`kind: Deployment, name: web, definition: {metadata: {labels: {example.com/old: x}, finalizers: [example.com/f]}}`)
 			l.Kubectl(t, "-n", l.NS, "rollout", "restart", "deployment/web")
 			l.RunAsController("kind: Deployment, name: web, definition: {metadata: {labels: {theirs: x}}, spec: {replicas: 2}}")
 
-			args := Modes[name] + ", definition: " + Deployment(`env: [{name: KEPT, value: x}],`, "", "")
+			args := UpdateModeArgs[name] + ", definition: " + DeploymentYAML(`env: [{name: KEPT, value: x}],`, "", "")
 			r := l.ExpectChange(args)
 			Equal(t, "leftover_fields", r["leftover_fields"], []string{
 				"metadata.labels[example.com/old]", "spec.template.spec.containers[0].env[0]",
@@ -150,7 +152,7 @@ func TestLeftovers(t *testing.T) {
 }
 
 func TestServerDefaultsAreNoLeftovers(t *testing.T) {
-	OnBothVersions(t, func(t *testing.T, l *Lab) {
+	OnNewestAndOldestKubernetes(t, func(t *testing.T, l *K8sFixture) {
 		for _, definition := range []string{
 			"{kind: Service, metadata: {name: s}, spec: {type: NodePort, ports: [{port: 80}]}}",
 			"{kind: Namespace, metadata: {name: NS}}",
@@ -169,9 +171,9 @@ func TestServerDefaultsAreNoLeftovers(t *testing.T) {
 
 func TestAnyTextSurvives(t *testing.T) {
 	const text = `"del \x7F next \x85 line \u2028 mark \uFEFF 😀 <&> {{ x }} \t\r\n"`
-	for name, mode := range Modes {
+	for name, mode := range UpdateModeArgs {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			r := l.ExpectChange("%s, kind: ConfigMap, name: a, definition: {data: {k: %s}}", mode, text)
 			Equal(t, "data", r.Get("result", "data", "k"), "del \x7f next \u0085 line \u2028 mark \ufeff 😀 <&> {{ x }} \t\r\n")
 		})
@@ -182,11 +184,11 @@ func TestAnyTextSurvives(t *testing.T) {
 func TestAFieldThatIsReplacedWholeIsComparedWhole(t *testing.T) {
 	for _, name := range []string{"patch", "apply"} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			const budget = "kind: PodDisruptionBudget, name: b, definition: {spec: {minAvailable: 1, selector: {matchLabels: {%s}}}}, "
-			l.ExpectChange(budget+Modes[name], "a: b")
+			l.ExpectChange(budget+UpdateModeArgs[name], "a: b")
 			l.Run(budget+"merge_type: merge", "extra: x")
-			Lacks(t, l.ExpectChange(budget+Modes[name], "a: b").Get("result", "spec"), "extra")
+			Lacks(t, l.ExpectChange(budget+UpdateModeArgs[name], "a: b").Get("result", "spec"), "extra")
 		})
 	}
 }

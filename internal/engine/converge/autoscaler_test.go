@@ -13,57 +13,57 @@ const autoscaler = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, 
 
 func TestDroppedReplicasAreLeftToAnAutoscaler(t *testing.T) {
 	t.Parallel()
-	without := Deployment("", "", "paused: true,")
+	without := DeploymentYAML("", "", "paused: true,")
 	for _, mode := range []string{"apply", "force", "ssa"} {
 		for name, c := range map[string]struct {
-			before  func(*Lab)
+			before  func(*K8sFixture)
 			sibling string
 			want    int
 		}{
-			"it has scaled": {func(l *Lab) {
+			"it has scaled": {func(l *K8sFixture) {
 				l.Kubectl(l.T, "patch", "-n", l.NS, "deployment/web", "--subresource=scale",
 					"--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 7}}`)
 			}, "", 7},
-			"it has not scaled yet":     {func(l *Lab) { l.Apply(l.T, l.NS, autoscaler) }, "", 6},
-			"it comes in the same task": {func(*Lab) {}, autoscaler, 6},
-			"there is none":             {func(*Lab) {}, "", 1},
+			"it has not scaled yet":     {func(l *K8sFixture) { l.Apply(l.T, l.NS, autoscaler) }, "", 6},
+			"it comes in the same task": {func(*K8sFixture) {}, autoscaler, 6},
+			"there is none":             {func(*K8sFixture) {}, "", 1},
 		} {
 			t.Run(mode+", "+name, func(t *testing.T) {
-				l := NewLab(t)
-				l.Run("%s, definition: %s", Modes[mode], Deployment("", "", "paused: true, replicas: 6,"))
+				l := NewK8sFixture(t)
+				l.Run("%s, definition: %s", UpdateModeArgs[mode], DeploymentYAML("", "", "paused: true, replicas: 6,"))
 				c.before(l)
 				for range 2 {
-					l.Run("%s, definition: [%s, %s]", Modes[mode], without, c.sibling)
-					Equal(t, "replicas", l.Live("Deployment", "web").Int("spec", "replicas"), c.want)
+					l.Run("%s, definition: [%s, %s]", UpdateModeArgs[mode], without, c.sibling)
+					Equal(t, "replicas", l.LiveObject("Deployment", "web").Int("spec", "replicas"), c.want)
 				}
-				l.ExpectNoChange("%s, definition: %s", Modes[mode], without)
+				l.ExpectNoChange("%s, definition: %s", UpdateModeArgs[mode], without)
 			})
 		}
 	}
 }
 
 func TestDroppedReplicasStayIfAutoscalersCannotBeListed(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	l.Engine.Kubeconfig = l.KubeconfigFor(t, "",
-		l.LimitedUser(t, l.NS, "[{apiGroups: [apps], resources: [deployments], verbs: [get, create, patch]}]"), l.NS)
-	l.Run("apply: true, definition: %s", Deployment("", "", "paused: true, replicas: 6,"))
-	result := l.ExpectChange("apply: true, definition: %s", Deployment("", "", "paused: true,"))
+		l.NewUserWithRules(t, l.NS, "[{apiGroups: [apps], resources: [deployments], verbs: [get, create, patch]}]"), l.NS)
+	l.Run("apply: true, definition: %s", DeploymentYAML("", "", "paused: true, replicas: 6,"))
+	result := l.ExpectChange("apply: true, definition: %s", DeploymentYAML("", "", "paused: true,"))
 	Contains(t, result["warnings"], "keeps its 6 replicas")
-	Equal(t, "replicas", l.Live("Deployment", "web").Int("spec", "replicas"), 6)
+	Equal(t, "replicas", l.LiveObject("Deployment", "web").Int("spec", "replicas"), 6)
 }
 
 func TestARecreatedWorkloadKeepsItsAutoscaledReplicas(t *testing.T) {
 	t.Parallel()
 	for _, mode := range []string{"apply", "force", "ssa"} {
 		t.Run(mode, func(t *testing.T) {
-			l := NewLab(t)
-			web := Deployment("", "", "paused: true,")
-			l.Run("%s, definition: %s", Modes[mode], web)
+			l := NewK8sFixture(t)
+			web := DeploymentYAML("", "", "paused: true,")
+			l.Run("%s, definition: %s", UpdateModeArgs[mode], web)
 			l.Kubectl(t, "patch", "-n", l.NS, "deployment/web", "--subresource=scale",
 				"--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 6}}`)
 			l.Apply(t, l.NS, autoscaler)
-			l.ExpectChange("%s, recreate: true, definition: %s", Modes[mode], strings.ReplaceAll(web, "app: web", "app: shop"))
-			Equal(t, "replicas", l.Live("Deployment", "web").Int("spec", "replicas"), 6)
+			l.ExpectChange("%s, recreate: true, definition: %s", UpdateModeArgs[mode], strings.ReplaceAll(web, "app: web", "app: shop"))
+			Equal(t, "replicas", l.LiveObject("Deployment", "web").Int("spec", "replicas"), 6)
 		})
 	}
 }

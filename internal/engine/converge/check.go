@@ -17,11 +17,11 @@ type FieldError struct {
 
 func (e *FieldError) Error() string { return e.message }
 
-// CheckDefinition looks for mistakes in a definition that can be found without the server, so that a task fails before it writes
-// anything.
+// CheckDefinition looks for mistakes in a definition that can be found without the server, so that a task fails before
+// it writes anything.
 func CheckDefinition(definition object.Object) error {
 	apiVersion := cmp.Or(definition.APIVersion(), "v1")
-	if resource, ok := object.Builtin(apiVersion, definition.Kind()); ok {
+	if resource, ok := object.BuiltinResource(apiVersion, definition.Kind()); ok {
 		apiVersion = resource.APIVersion
 	}
 	t, _ := schema.TypeOfKind(apiVersion, definition.Kind())
@@ -54,7 +54,7 @@ func firstNonString(value any, t schema.Type, path object.Path) (first object.Pa
 			return path
 		}
 		for i := 0; i < len(v) && first == nil; i++ {
-			first = firstNonString(v[i], t.Item(), path.Index(i))
+			first = firstNonString(v[i], t.ListItemType(), path.Index(i))
 		}
 	default:
 		if t.IsString() {

@@ -21,7 +21,7 @@ import (
 
 // Writer creates, updates and deletes single objects through a Store. It is safe for concurrent use.
 type Writer struct {
-	Mode
+	WriteMode
 	Store *store.Store
 	Warn  func(string)
 	// Admit, if set, is called before each object is written and may return an error to refuse it. live is nil if the
@@ -35,9 +35,9 @@ type Writer struct {
 	noStrategicMerge sync.Map // the GroupKinds for which the server rejected a strategic merge patch
 }
 
-// Job is one object to create, update or delete.
-type Job struct {
-	store.Address
+// ObjectRequest is one object to create, update or delete.
+type ObjectRequest struct {
+	store.ResourceAndRef
 	Definition object.Object
 	Prefetched *ReadResult // the live object, if the caller has already read it
 	Generated  bool        // the name was generated, so an existing object with that name is not ours
@@ -71,15 +71,15 @@ const verbRead = "retrieve requested"
 
 // Converge creates or updates one object so that it matches its definition. If another client changes the object
 // between the read and the write, Converge reads it and decides again.
-func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
+func (w *Writer) Converge(ctx context.Context, job ObjectRequest) (Result, error) {
 	var custom schema.CRDSchema
-	if NeedsSchema(job.Ref, job.Definition) {
+	if NeedsCRDSchema(job.Ref, job.Definition) {
 		var err error
-		if custom, err = w.Store.Schema(ctx, job.Resource); err != nil {
+		if custom, err = w.Store.CRDSchema(ctx, job.Resource); err != nil {
 			return Result{Verb: "read"}, err
 		}
 	}
-	c := &convergence{Writer: w, job: job, wanted: w.Prepare(job.Address, job.Definition, custom)}
+	c := &convergence{Writer: w, job: job, wanted: w.PrepareDefinition(job.ResourceAndRef, job.Definition, custom)}
 	err := w.Store.Retry(ctx, c.isRetryable, func(first bool) error { return c.attempt(ctx, first) })
 	c.result.Change = journal.NetChange(c.entries...)
 	if err != nil {
@@ -91,8 +91,8 @@ func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 // convergence holds the state of one call of Converge.
 type convergence struct {
 	*Writer
-	job     Job
-	wanted  Definition
+	job     ObjectRequest
+	wanted  PreparedDefinition
 	entries []journal.Entry // the journal entries of the writes that were, or may have been, applied
 	result  Result
 	live    object.Object // the object as it was last read
@@ -122,7 +122,7 @@ func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Obj
 
 func (c *convergence) written() bool { return len(c.entries) > 0 }
 
-func (w *Writer) read(ctx context.Context, job Job, first bool) (object.Object, error) {
+func (w *Writer) read(ctx context.Context, job ObjectRequest, first bool) (object.Object, error) {
 	switch {
 	case job.Name == "" || !job.Resource.SupportsGet():
 		return nil, nil
@@ -174,7 +174,7 @@ func (c *convergence) write(ctx context.Context) error {
 	if err := c.leaveReplicasToAutoscaler(ctx, &facts); err != nil {
 		return err
 	}
-	decided, err := c.Decide(facts)
+	decided, err := c.ChooseWrite(facts)
 	if err = cmp.Or(err, schemaErr); err != nil {
 		return err
 	}
@@ -189,7 +189,7 @@ func (c *convergence) write(ctx context.Context) error {
 		_, err = c.send(ctx, *decided)
 		return err
 	case c.staysHeadless(facts) && c.Recreate:
-		return c.recreate(ctx, facts.Definition, *decided, errors.New("a headless Service cannot get an address"))
+		return c.recreate(ctx, facts.PreparedDefinition, *decided, errors.New("a headless Service cannot get an address"))
 	case c.appliesServerSide():
 		err = c.applyOnServer(ctx, facts)
 	default:
@@ -199,32 +199,32 @@ func (c *convergence) write(ctx context.Context) error {
 		c.Warn(fmt.Sprintf("%s stays headless, because only a new Service can get an address; "+
 			"delete it and run again with drift: correct, or give such an upgrade recreate: true", c.job.Ref))
 	}
-	if c.Recreate && servertext.IsImmutable(err) {
-		return c.recreate(ctx, facts.Definition, *decided, err)
+	if c.Recreate && servertext.IsImmutableFieldError(err) {
+		return c.recreate(ctx, facts.PreparedDefinition, *decided, err)
 	}
-	if details := cluster.Status(err).Details; apierrors.IsNotFound(err) && details != nil && details.Kind == c.job.Resource.Plural {
-		return cluster.Conflict(c.job.Resource, c.job.Name, errors.New("it was deleted while it was being updated"))
+	if details := cluster.StatusOfError(err).Details; apierrors.IsNotFound(err) && details != nil && details.Kind == c.job.Resource.Plural {
+		return cluster.NewConflictError(c.job.Resource, c.job.Name, errors.New("it was deleted while it was being updated"))
 	}
 	return err
 }
 
-func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
-	facts := Facts{Definition: c.wanted, Live: c.live, Applied: c.job.Applied, Attempted: c.job.Attempted}
+func (c *convergence) facts(ctx context.Context, schemaErr *error) DecisionInputs {
+	facts := DecisionInputs{PreparedDefinition: c.wanted, Live: c.live, Applied: c.job.Applied, Attempted: c.job.Attempted}
 	_, facts.NoStrategicMerge = c.noStrategicMerge.Load(c.job.GroupKind())
 	if c.written() {
 		facts.precondition = "" // The definition's resourceVersion was already checked by the first write.
 	}
-	fresh := !c.Store.MayReadStale() || c.Store.IsSimulated(c.job.Ref)
+	fresh := !c.Store.ReadsMayBeCached() || c.Store.IsSimulated(c.job.Ref)
 	facts.IsReadCurrent = fresh && facts.resourceVersion() == c.live.ResourceVersion()
 	facts.IsDefault = func(path object.Path, value any) bool {
-		custom, err := c.Store.Schema(ctx, c.job.Resource)
+		custom, err := c.Store.CRDSchema(ctx, c.job.Resource)
 		*schemaErr = cmp.Or(*schemaErr, err)
 		for _, key := range path {
 			custom = custom.Field(key)
 		}
 		return custom.IsDefault(value)
 	}
-	facts.TrimLeftovers = func(wanted Definition, target object.Object) (object.Object, error) {
+	facts.TrimLeftovers = func(wanted PreparedDefinition, target object.Object) (object.Object, error) {
 		return c.trimLeftovers(ctx, wanted, target)
 	}
 	return facts
@@ -232,9 +232,9 @@ func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
 
 // patch sends an update and, if the server rejects it, the fallback patch. If both are invalid, it returns the first
 // error, which is about what the user asked for.
-func (c *convergence) patch(ctx context.Context, facts Facts, update mutation.Mutation) error {
+func (c *convergence) patch(ctx context.Context, facts DecisionInputs, update mutation.Mutation) error {
 	_, err := c.send(ctx, update)
-	fallback := c.Fallback(facts, update, err)
+	fallback := c.FallbackMergePatch(facts, update, err)
 	if fallback == nil {
 		return err
 	}
@@ -248,7 +248,7 @@ func (c *convergence) patch(ctx context.Context, facts Facts, update mutation.Mu
 }
 
 func (c *convergence) isRetryable(err error) bool {
-	_, overOwnership := errors.AsType[*OwnershipError](err)
+	_, overOwnership := errors.AsType[*FieldOwnershipError](err)
 	switch {
 	case !store.IsWriteConflict(err) || overOwnership || !c.job.Resource.SupportsGet():
 		return false

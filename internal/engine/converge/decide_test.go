@@ -15,19 +15,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-func factsFor(t *testing.T, m Mode, definition, live string) Facts {
+func factsFor(t *testing.T, m WriteMode, definition, live string) DecisionInputs {
 	t.Helper()
 	o := YAML(t, definition)
-	resource, builtin := object.Builtin(o.APIVersion(), o.Kind())
+	resource, builtin := object.BuiltinResource(o.APIVersion(), o.Kind())
 	if !builtin {
 		resource = object.Resource{APIVersion: o.APIVersion(), Kind: o.Kind(), Plural: "gadgets", Namespaced: true}
 	}
-	f := Facts{
+	f := DecisionInputs{
 		IsReadCurrent: true,
-		Definition:    m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.CRDSchema{}),
+		PreparedDefinition: m.PrepareDefinition(store.ResourceAndRef{Resource: resource, Ref: resource.RefTo("ns", o.Name())},
+			o, schema.CRDSchema{}),
 	}
 	f.IsDefault = func(object.Path, any) bool { return false }
-	f.TrimLeftovers = func(_ Definition, target object.Object) (object.Object, error) { return target, nil }
+	f.TrimLeftovers = func(_ PreparedDefinition, target object.Object) (object.Object, error) { return target, nil }
 	if live != "" {
 		f.Live = YAML(t, live)
 		f.Live["apiVersion"], f.Live["kind"] = o.APIVersion(), o.Kind()
@@ -51,56 +52,56 @@ const (
 	gadget   = "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g}, spec: {a: x}}"
 )
 
-var serverSide = Mode{Apply: true, ServerSide: &ServerSide{FieldManager: "m"}}
+var serverSide = WriteMode{Apply: true, ServerSide: &ServerSideOptions{FieldManager: "m"}}
 
 func TestDecide(t *testing.T) {
 	for name, c := range map[string]struct {
-		mode             Mode
+		mode             WriteMode
 		definition, live string
 		want             string
 		holds, lacks     string
 	}{
-		"a missing object is posted":       {Mode{}, settings, "", "create post", `"namespace":"ns"`, "last-applied"},
-		"an apply records what it creates": {Mode{Apply: true}, settings, "", "create post", "last-applied", "resourceVersion"},
+		"a missing object is posted":       {WriteMode{}, settings, "", "create post", `"namespace":"ns"`, "last-applied"},
+		"an apply records what it creates": {WriteMode{Apply: true}, settings, "", "create post", "last-applied", "resourceVersion"},
 		"a server-side apply creates by applying": {
 			serverSide, settings, "", "create patch apply-patch+yaml", `"a":"x"`, "last-applied",
 		},
-		"patched creates nothing":        {Mode{MustExist: true}, settings, "", "nothing", "", ""},
-		"patched creates under apply":    {Mode{MustExist: true, Apply: true}, settings, "", "create post", `"a":"x"`, "uid"},
-		"a patch that holds is not sent": {Mode{}, settings, "{data: {a: x, theirs: y}}", "nothing", "", ""},
+		"patched creates nothing":        {WriteMode{MustExist: true}, settings, "", "nothing", "", ""},
+		"patched creates under apply":    {WriteMode{MustExist: true, Apply: true}, settings, "", "create post", `"a":"x"`, "uid"},
+		"a patch that holds is not sent": {WriteMode{}, settings, "{data: {a: x, theirs: y}}", "nothing", "", ""},
 		"a patch names the version that was read": {
-			Mode{}, settings, "{data: {a: old, theirs: y}}", "update patch merge", `"resourceVersion":"7"`, "theirs",
+			WriteMode{}, settings, "{data: {a: old, theirs: y}}", "update patch merge", `"resourceVersion":"7"`, "theirs",
 		},
 		"force drops what the definition lacks": {
-			Mode{Force: true}, settings, "{data: {a: x, theirs: y}}", "update put", `"resourceVersion":"7"`, "theirs",
+			WriteMode{Force: true}, settings, "{data: {a: x, theirs: y}}", "update put", `"resourceVersion":"7"`, "theirs",
 		},
-		"force leaves an equal object": {Mode{Force: true}, settings, "{data: {a: x}}", "nothing", "", ""},
+		"force leaves an equal object": {WriteMode{Force: true}, settings, "{data: {a: x}}", "nothing", "", ""},
 		"apply wins over force": {
-			Mode{Force: true, Apply: true}, settings, "{data: {a: x, theirs: y}}", "update patch merge", "last-applied", "theirs",
+			WriteMode{Force: true, Apply: true}, settings, "{data: {a: x, theirs: y}}", "update patch merge", "last-applied", "theirs",
 		},
 		"only the server knows what an apply does": {
 			serverSide, settings, "{data: {a: x}}", "update patch apply-patch+yaml", `"resourceVersion":"7"`, "uid",
 		},
 		"an unknown kind is merged by the server": {
-			Mode{}, gadget, "{spec: {a: old}}", "update patch strategic-merge", `"a":"x"`, "old",
+			WriteMode{}, gadget, "{spec: {a: old}}", "update patch strategic-merge", `"a":"x"`, "old",
 		},
 		"unless the task asks for a plain merge": {
-			Mode{MergeTypes: []string{"merge"}}, gadget, "{spec: {a: old}}", "update patch merge", `"a":"x"`, "Gadget",
+			WriteMode{MergeTypes: []string{"merge"}}, gadget, "{spec: {a: old}}", "update patch merge", `"a":"x"`, "Gadget",
 		},
 		"a null removes": {
-			Mode{}, strings.Replace(settings, "a: x", "a: null", 1), "{data: {a: x, b: y}}", "update patch merge", `"a":null`, `"b"`,
+			WriteMode{}, strings.Replace(settings, "a: x", "a: null", 1), "{data: {a: x, b: y}}", "update patch merge", `"a":null`, `"b"`,
 		},
 		"a definition's own version is the one sent": {
-			Mode{}, strings.Replace(settings, "name: c", "name: c, resourceVersion: '3'", 1),
+			WriteMode{}, strings.Replace(settings, "name: c", "name: c, resourceVersion: '3'", 1),
 			"{data: {a: old}}", "update patch merge", `"resourceVersion":"3"`, `"7"`,
 		},
 		"a built-in kind's status is no difference": {
-			Mode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, status: {loadBalancer: {ingress: []}}}",
+			WriteMode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, status: {loadBalancer: {ingress: []}}}",
 			"{spec: {}}", "nothing", "", "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, err := c.mode.Decide(factsFor(t, c.mode, c.definition, c.live))
+			m, err := c.mode.ChooseWrite(factsFor(t, c.mode, c.definition, c.live))
 			Must(t, err)
 			Equal(t, "the write", sketch(m), c.want)
 			if m != nil {
@@ -112,9 +113,9 @@ func TestDecide(t *testing.T) {
 }
 
 func TestAReadThatMayBeStaleProvesNothing(t *testing.T) {
-	f := factsFor(t, Mode{}, settings, "{data: {a: x}}")
+	f := factsFor(t, WriteMode{}, settings, "{data: {a: x}}")
 	f.IsReadCurrent = false
-	m, err := Mode{}.Decide(f)
+	m, err := WriteMode{}.ChooseWrite(f)
 	Must(t, err)
 	Equal(t, "the body", m.Body, YAML(t, "metadata: {resourceVersion: '7'}"))
 }
@@ -128,51 +129,51 @@ func TestFallback(t *testing.T) {
 	taken := &apierrors.StatusError{ErrStatus: metav1.Status{Code: 422,
 		Reason: metav1.StatusReasonInvalid, Message: "provided port is already allocated"}}
 	for name, c := range map[string]struct {
-		mode             Mode
+		mode             WriteMode
 		definition, live string
 		refusal          error
 		want             bool
 	}{
-		"a custom resource takes no strategic merge": {Mode{}, gadget, "{spec: {a: old}}", unsupported, true},
-		"two unnamed ports become one":               {Mode{}, service, "{spec: {ports: [{port: 80}]}}", invalid, true},
+		"a custom resource takes no strategic merge": {WriteMode{}, gadget, "{spec: {a: old}}", unsupported, true},
+		"two unnamed ports become one":               {WriteMode{}, service, "{spec: {ports: [{port: 80}]}}", invalid, true},
 		"not if the task wants only that type": {
-			Mode{MergeTypes: []string{"strategic-merge"}}, gadget, "{spec: {a: old}}", unsupported, false,
+			WriteMode{MergeTypes: []string{"strategic-merge"}}, gadget, "{spec: {a: old}}", unsupported, false,
 		},
-		"not for an apply":             {Mode{Apply: true}, service, "{spec: {ports: [{port: 80}]}}", invalid, false},
-		"not the same patch again":     {Mode{}, settings, "{data: {a: old}}", invalid, false},
-		"not for a port that is taken": {Mode{}, service, "{spec: {ports: [{port: 80}]}}", taken, false},
+		"not for an apply":             {WriteMode{Apply: true}, service, "{spec: {ports: [{port: 80}]}}", invalid, false},
+		"not the same patch again":     {WriteMode{}, settings, "{data: {a: old}}", invalid, false},
+		"not for a port that is taken": {WriteMode{}, service, "{spec: {ports: [{port: 80}]}}", taken, false},
 		"not for another refusal": {
-			Mode{}, service, "{spec: {ports: [{port: 80}]}}", refusal(403, metav1.StatusReasonForbidden), false,
+			WriteMode{}, service, "{spec: {ports: [{port: 80}]}}", refusal(403, metav1.StatusReasonForbidden), false,
 		},
 	} {
 		f := factsFor(t, c.mode, c.definition, c.live)
-		first, err := c.mode.Decide(f)
+		first, err := c.mode.ChooseWrite(f)
 		Must(t, err)
-		Equal(t, name, c.mode.Fallback(f, *first, c.refusal) != nil, c.want)
+		Equal(t, name, c.mode.FallbackMergePatch(f, *first, c.refusal) != nil, c.want)
 	}
 }
 
 func TestDecideToDelete(t *testing.T) {
 	const live, ending = "{metadata: {uid: u, resourceVersion: '7'}}",
 		"{metadata: {uid: u, deletionTimestamp: now, deletionGracePeriodSeconds: 30}}"
-	grace := func(seconds int64) Deletion {
-		return Deletion{Options: metav1.DeleteOptions{GracePeriodSeconds: &seconds}}
+	grace := func(seconds int64) DeletionOptions {
+		return DeletionOptions{Options: metav1.DeleteOptions{GracePeriodSeconds: &seconds}}
 	}
 	for name, c := range map[string]struct {
-		deletion   Deletion
+		deletion   DeletionOptions
 		live, want string
 	}{
-		"always by UID":   {Deletion{}, live, `{"uid":"u"}`},
-		"as read":         {Deletion{RequireUnchanged: true}, live, `{"uid":"u","resourceVersion":"7"}`},
-		"not a successor": {Deletion{Selected: YAML(t, "metadata: {uid: old}")}, live, ""},
+		"always by UID":   {DeletionOptions{}, live, `{"uid":"u"}`},
+		"as read":         {DeletionOptions{RequireUnchanged: true}, live, `{"uid":"u","resourceVersion":"7"}`},
+		"not a successor": {DeletionOptions{Selected: YAML(t, "metadata: {uid: old}")}, live, ""},
 		"not once it has left its set": {
-			Deletion{Selected: YAML(t, "metadata: {uid: u, labels: {%s: s}}", object.ApplySetPartOfLabel)}, live, "",
+			DeletionOptions{Selected: YAML(t, "metadata: {uid: u, labels: {%s: s}}", object.ApplySetPartOfLabel)}, live, "",
 		},
 		"not twice":                       {grace(30), ending, ""},
 		"again with a shorter grace time": {grace(0), ending, `{"uid":"u"}`},
 	} {
 		got := ""
-		if m := c.deletion.Decide(object.MustBuiltin("Pod"), YAML(t, c.live)); m != nil {
+		if m := c.deletion.ChooseWrite(object.MustBuiltinResource("Pod"), YAML(t, c.live)); m != nil {
 			got = JSON(m.DeleteOptions.Preconditions)
 		}
 		Equal(t, name, got, c.want)

@@ -7,22 +7,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Definition is a definition, prepared in the forms that Decide needs.
-type Definition struct {
-	store.Address
+// PreparedDefinition is a definition, prepared in the forms that ChooseWrite needs.
+type PreparedDefinition struct {
+	store.ResourceAndRef
 	recorded     object.Object // the form that is saved in the last-applied annotation
 	desired      object.Object // the form that is merged into the live object; see package merge
 	precondition string        // the resourceVersion in the definition, if it has one
 }
 
-// NeedsSchema reports whether Prepare needs a custom resource's schema. It does if the definition has nulls, because
-// null is a real value in a nullable field and otherwise removes the field.
-func NeedsSchema(ref object.Ref, definition object.Object) bool {
+// NeedsCRDSchema reports whether PrepareDefinition needs a custom resource's schema. It does if the definition has
+// nulls, because null is a real value in a nullable field and otherwise removes the field.
+func NeedsCRDSchema(ref object.Ref, definition object.Object) bool {
 	return !isBuiltin(ref) && object.HasNull(definition)
 }
 
-// Prepare fills in a definition's apiVersion, kind and namespace, and removes the fields that only the server sets.
-func (m Mode) Prepare(address store.Address, definition object.Object, custom schema.CRDSchema) Definition {
+// PrepareDefinition fills in a definition's apiVersion, kind and namespace, and removes the fields that only the server
+// sets.
+func (m WriteMode) PrepareDefinition(address store.ResourceAndRef, definition object.Object, custom schema.CRDSchema) PreparedDefinition {
 	if m.ForHelm {
 		definition = normaliseChartObject(definition)
 	}
@@ -46,13 +47,13 @@ func (m Mode) Prepare(address store.Address, definition object.Object, custom sc
 	if !address.Resource.Namespaced {
 		desired.Delete("metadata", "namespace")
 	}
-	if NeedsSchema(address.Ref, desired) {
-		merge.MarkStoredNulls(desired, custom, m.appliesServerSide() || m.replaces())
+	if NeedsCRDSchema(address.Ref, desired) {
+		merge.MarkNullsToStore(desired, custom, m.appliesServerSide() || m.replaces())
 	}
 	if m.ForHelm && m.appliesServerSide() { // A null in a chart only means "not set". It must not remove another manager's value.
 		object.DropNulls(desired)
 	}
-	return Definition{Address: address, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
+	return PreparedDefinition{ResourceAndRef: address, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
 }
 
 // isExported reports whether a definition was saved from a cluster, as with kubectl get -o yaml.
@@ -72,7 +73,7 @@ func statusIsServerManaged(ref object.Ref) bool {
 
 // forUpdate returns the definition without the fields that the control plane maintains once the object exists: the
 // status, and the rules of an aggregated ClusterRole.
-func (w Definition) forUpdate() object.Object {
+func (w PreparedDefinition) forUpdate() object.Object {
 	_, hasStatus := w.desired["status"]
 	aggregated := w.GroupKind() == "ClusterRole.rbac.authorization.k8s.io" && w.desired["aggregationRule"] != nil
 	if !aggregated && (!hasStatus || !statusIsServerManaged(w.Ref)) {
@@ -88,7 +89,7 @@ func (w Definition) forUpdate() object.Object {
 
 // sets reports whether the definition sets the field at path. A path into a list counts as set if the list is, because
 // list items can move.
-func (w Definition) sets(path object.Path) bool {
+func (w PreparedDefinition) sets(path object.Path) bool {
 	for end := 1; end <= len(path); end++ {
 		value, found := w.desired.Lookup(path[:end]...)
 		if _, isMapping := value.(map[string]any); !found || !isMapping {

@@ -13,8 +13,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Deletion holds the options for deleting an object.
-type Deletion struct {
+// DeletionOptions holds the options for deleting an object.
+type DeletionOptions struct {
 	Options metav1.DeleteOptions
 	// Selected, if set, is the object that a search selected for deletion. Only the object with that UID is deleted, and
 	// only if it has not moved to another prune set.
@@ -24,8 +24,8 @@ type Deletion struct {
 	RequireUnchanged bool
 }
 
-// Decide returns the write that deletes live, or nil if none is needed.
-func (d Deletion) Decide(resource object.Resource, live object.Object) *mutation.Mutation {
+// ChooseWrite returns the write that deletes live, or nil if none is needed.
+func (d DeletionOptions) ChooseWrite(resource object.Resource, live object.Object) *mutation.Mutation {
 	if live == nil || !d.isSelected(live) {
 		return nil
 	}
@@ -41,13 +41,13 @@ func (d Deletion) Decide(resource object.Resource, live object.Object) *mutation
 	return &deletion
 }
 
-func (d Deletion) isSelected(live object.Object) bool {
+func (d DeletionOptions) isSelected(live object.Object) bool {
 	return d.Selected == nil || d.Selected.UID() == live.UID() &&
 		d.Selected.Label(object.ApplySetPartOfLabel) == live.Label(object.ApplySetPartOfLabel)
 }
 
 // Delete deletes one object. Result.Found is set if the object existed, so that the caller can wait until it is gone.
-func (w *Writer) Delete(ctx context.Context, job Job, d Deletion) (Result, error) {
+func (w *Writer) Delete(ctx context.Context, job ObjectRequest, d DeletionOptions) (Result, error) {
 	result := Result{Method: "delete"}
 	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && d.Options.Preconditions == nil }
 	err := w.Store.Retry(ctx, worthRetrying, func(first bool) error {
@@ -66,7 +66,7 @@ func (w *Writer) Delete(ctx context.Context, job Job, d Deletion) (Result, error
 		}
 		result.Verb = "delete"
 		result.Found = live
-		deletion := d.Decide(job.Resource, live)
+		deletion := d.ChooseWrite(job.Resource, live)
 		if deletion == nil {
 			result.Object = live
 			return nil

@@ -23,16 +23,16 @@ func TestAServiceAccountIsRemovedUnderBothFieldNames(t *testing.T) {
 		"old name, on the server": {ServerSide, "serviceAccount: a,", "serviceAccount: b,", "b"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
-			l.Run("%s, definition: %s", c.mode, Deployment("", c.first, "replicas: 0,"))
-			l.ExpectChange("%s, definition: %s", c.mode, Deployment("", c.then, "replicas: 0,"))
-			Equal(t, "account", l.Live("Deployment", "web").String("spec", "template", "spec", "serviceAccountName"), c.want)
+			l := NewK8sFixture(t)
+			l.Run("%s, definition: %s", c.mode, DeploymentYAML("", c.first, "replicas: 0,"))
+			l.ExpectChange("%s, definition: %s", c.mode, DeploymentYAML("", c.then, "replicas: 0,"))
+			Equal(t, "account", l.LiveObject("Deployment", "web").String("spec", "template", "spec", "serviceAccountName"), c.want)
 		})
 	}
 }
 
 // defaultWithWebhook fills in a field of the namespace's objects, wherever its parent exists.
-func defaultWithWebhook(l *Lab, pointer, value string) {
+func defaultWithWebhook(l *K8sFixture, pointer, value string) {
 	path := object.Path(strings.Split(pointer, "/")[1:])
 	hook := l.ServeTLS(l.T, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -65,14 +65,16 @@ func TestADroppedBlockGoesWithAWebhooksDefault(t *testing.T) {
 		"custom":        {"/spec/backup/retention", sized("backup: {bucket: a}"), sized("")},
 		"applied empty": {"/spec/backup/retention", sized("backup: {}"), sized("")},
 		"built in": {limits,
-			"definition: " + Deployment("resources: {limits: {cpu: 1}},", "", "replicas: 0,"),
-			"definition: " + Deployment("", "", "replicas: 0,")},
+			"definition: " + DeploymentYAML("resources: {limits: {cpu: 1}},", "", "replicas: 0,"),
+			"definition: " + DeploymentYAML("", "", "replicas: 0,")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			l.Run("definition: %s", GadgetCRD(FreeFormSchema))
 			defaultWithWebhook(l, c.pointer, "37Mi")
-			Eventually(t, "the webhook is called", func() bool { return strings.Contains(JSON(l.Check(c.with)["result"]), "37Mi") })
+			Eventually(t, "the webhook is called", func() bool {
+				return strings.Contains(JSON(l.RunInCheckMode(c.with)["result"]), "37Mi")
+			})
 			Contains(t, l.Run("apply: true, "+c.with).Get("result", "spec"), "37Mi")
 			Lacks(t, l.ExpectChange("apply: true, "+c.without).Get("result", "spec"), "37Mi", "backup", "limits")
 		})

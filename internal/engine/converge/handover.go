@@ -30,9 +30,9 @@ import (
 const temporaryManager = "hawser-switch"
 
 // formerManagers returns the field managers whose non-apply updates a server-side apply takes over.
-func (m Mode) formerManagers() []string {
+func (m WriteMode) formerManagers() []string {
 	if m.ForHelm {
-		return []string{temporaryManager, m.Manager()}
+		return []string{temporaryManager, m.FieldManagerName()}
 	}
 	return []string{temporaryManager}
 }
@@ -40,15 +40,15 @@ func (m Mode) formerManagers() []string {
 // clientSideFieldsToRemove returns the fields that an earlier client-side apply owns and the definition no longer has.
 // They are removed only if this manager has clearly replaced that client, by applying every field in its last-applied
 // record. Otherwise this manager may be applying just a few fields of someone else's object.
-func (m Mode) clientSideFieldsToRemove(f Facts) []merge.Field {
+func (m WriteMode) clientSideFieldsToRemove(f DecisionInputs) []merge.KeyedPath {
 	if m.ForHelm {
 		return m.releaseClientSideFields(f)
 	}
-	held := ownership.KeptByClientSideOwner(f.Live, f.forUpdate(), m.Manager())
+	held := ownership.DroppedFieldsKeptByClientSideOwner(f.Live, f.forUpdate(), m.FieldManagerName())
 	if len(held) == 0 {
 		return nil
 	}
-	if records, _ := m.records(f); len(records) == 0 || len(ownership.RecordedLeftovers(f.Live, nil, records)) > 0 {
+	if records, _ := m.records(f); len(records) == 0 || len(ownership.LeftoversInLastApplied(f.Live, nil, records)) > 0 {
 		return nil // The fields are kept, and a warning lists them as leftovers.
 	}
 	return held
@@ -56,31 +56,31 @@ func (m Mode) clientSideFieldsToRemove(f Facts) []merge.Field {
 
 // supersededOnServer returns the live fields that would make the object invalid if the definition were applied beside
 // them, such as a renumbered port's old entry.
-func (m Mode) supersededOnServer(f Facts) []merge.Field {
+func (m WriteMode) supersededOnServer(f DecisionInputs) []merge.KeyedPath {
 	desired := f.forUpdate()
-	ports := slices.DeleteFunc(merge.RenumberedPorts(f.Live, desired), func(port merge.Field) bool {
-		return !m.ServerSide.ForceConflicts && ownership.IsOwnedByOthers(f.Live, port, m.Manager())
+	ports := slices.DeleteFunc(merge.RenumberedPorts(f.Live, desired), func(port merge.KeyedPath) bool {
+		return !m.ServerSide.ForceConflicts && ownership.IsOwnedByOthers(f.Live, port, m.FieldManagerName())
 	})
-	return append(ports, merge.SupersededAlternatives(f.Live, desired)...)
+	return append(ports, merge.LiveFieldsConflictingWithUnion(f.Live, desired)...)
 }
 
 // targetBeyondApply returns the wanted state of the object if reaching it takes a patch, or nil if a server-side apply
 // is enough.
-func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Object, error) {
+func (c *convergence) targetBeyondApply(ctx context.Context, f DecisionInputs) (object.Object, error) {
 	remains, superseded := c.clientSideFieldsToRemove(f), c.supersededOnServer(f)
 	desired := f.forUpdate()
-	emptied := ownership.FieldsEmptiedByApply(f.Live, desired, c.Manager())
+	emptied := ownership.FieldsEmptiedByApply(f.Live, desired, c.FieldManagerName())
 	needsPatch := len(remains) > 0 || ownership.IsUpdatedBy(f.Live, c.formerManagers()...)
 	if !needsPatch && len(superseded)+len(emptied) == 0 {
 		return nil, nil
 	}
-	remains = append(remains, ownership.DroppedFields(f.Live, desired, c.Manager())...)
+	remains = append(remains, ownership.DroppedFieldsThatApplyKeeps(f.Live, desired, c.FieldManagerName())...)
 	target, err := c.tryApply(ctx, f, emptied)
 	switch {
 	// The server checks for conflicts before it validates, so there are no conflicts.
 	case apierrors.IsInvalid(err) && (needsPatch || len(superseded) > 0):
 		dropped := slices.Concat(remains, superseded,
-			ownership.NoLongerApplied(f.Live, desired, c.Manager()), ownership.DroppedFromAtomic(f.Live, desired))
+			ownership.FieldsNoLongerApplied(f.Live, desired, c.FieldManagerName()), ownership.KeysDroppedFromAtomicMaps(f.Live, desired))
 		structure, _ := schema.TypeOfKind(f.APIVersion, f.Kind)
 		target, err = merge.Patch(merge.WithoutFields(mutation.WithoutServerNulls(f.Live), dropped), desired, structure)
 	case err == nil && (needsPatch || len(emptied) > 0):
@@ -89,14 +89,14 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 		return nil, err
 	}
 	if err == nil && c.mayHaveLeftovers(f) {
-		return c.trimLeftovers(ctx, f.Definition, target)
+		return c.trimLeftovers(ctx, f.PreparedDefinition, target)
 	}
 	return target, err
 }
 
 // tryApply returns the result of a dry run of the server-side apply, ignoring conflicts with former managers. An apply
 // cannot empty the maps and lists in emptied, so they are sent unchanged and are emptied in the result.
-func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Field) (object.Object, error) {
+func (c *convergence) tryApply(ctx context.Context, f DecisionInputs, emptied []merge.KeyedPath) (object.Object, error) {
 	apply := c.serverSideUpdate(f)
 	body, _ := apply.Body.(object.Object)
 	for _, field := range emptied {
@@ -108,7 +108,7 @@ func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Fie
 		outcome, err = c.Store.DryRun(ctx, apply)
 	}
 	if len(emptied) > 0 {
-		desired := merge.ForCreation(f.forUpdate())
+		desired := merge.BodyForCreate(f.forUpdate())
 		for _, field := range emptied {
 			merge.CopyField(outcome.Response, desired, field)
 		}
@@ -118,7 +118,7 @@ func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Fie
 
 // patchThenApply patches the object to target, applies the definition to own its fields, and then removes the former
 // managers from managedFields.
-func (c *convergence) patchThenApply(ctx context.Context, f Facts, target object.Object) (err error) {
+func (c *convergence) patchThenApply(ctx context.Context, f DecisionInputs, target object.Object) (err error) {
 	patch := c.difference(f, target)
 	patch.FieldManager = temporaryManager
 	if f.Live, err = c.send(ctx, patch); err != nil {
@@ -142,7 +142,7 @@ func (c *convergence) patchThenApply(ctx context.Context, f Facts, target object
 		}
 		metadata := map[string]any{
 			"resourceVersion": f.Live.ResourceVersion(),
-			"managedFields":   ownership.WithoutUpdatesBy(f.Live, c.formerManagers()...),
+			"managedFields":   ownership.ManagedFieldsWithoutUpdatesBy(f.Live, c.formerManagers()...),
 		}
 		disown := mutation.NewPatch(f.Resource, f.Live, types.MergePatchType, object.Object{"metadata": metadata}, c.options())
 		_, err = c.send(ctx, disown)

@@ -33,16 +33,16 @@ func TestClientSideFieldsToRemove(t *testing.T) {
 		f := factsFor(t, serverSide, settings,
 			fmt.Sprintf("{metadata: {annotations: {%s}, managedFields: [%s]}, data: {a: x, b: x, c: x, patched: x}}",
 				c.annotations, strings.Join(c.managers, ", ")))
-		removed := strings.Join(merge.FormatFields(serverSide.clientSideFieldsToRemove(f), f.Live), " ")
+		removed := strings.Join(merge.FormatKeyedPaths(serverSide.clientSideFieldsToRemove(f), f.Live), " ")
 		Equal(t, name, []any{removed, serverSide.mayHaveLeftovers(f)}, []any{c.removed, c.named})
 	}
 }
 
 func TestARenumberedPortOfAnotherManager(t *testing.T) {
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {ports: [{name: http, port: 81}]}}"
-	forcing := Mode{Apply: true, ServerSide: &ServerSide{FieldManager: "m", ForceConflicts: true}}
+	forcing := WriteMode{Apply: true, ServerSide: &ServerSideOptions{FieldManager: "m", ForceConflicts: true}}
 	for name, c := range map[string]struct {
-		mode               Mode
+		mode               WriteMode
 		manager, operation string
 		want               int
 	}{

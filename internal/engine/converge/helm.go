@@ -35,12 +35,12 @@ func normaliseChartObject(definition object.Object) object.Object {
 // helmRecords returns the last-applied records for an object: those of deployed revisions, then those of failed ones. A
 // failed revision may have stopped before it reached the object, so its fields count only if managedFields attributes
 // them to Helm.
-func helmRecords(f Facts) (records []object.Object) {
+func helmRecords(f DecisionInputs) (records []object.Object) {
 	for _, definition := range f.Applied {
 		records = append(records, merge.AsLastApplied(normaliseChartObject(definition)))
 	}
 	for _, definition := range f.Attempted {
-		records = append(records, ownership.PartManagedBy(object.HelmFieldManager, merge.AsLastApplied(normaliseChartObject(definition)),
+		records = append(records, ownership.FieldsManagedBy(object.HelmFieldManager, merge.AsLastApplied(normaliseChartObject(definition)),
 			f.Live))
 	}
 	return records
@@ -48,7 +48,7 @@ func helmRecords(f Facts) (records []object.Object) {
 
 // appliedForHelm is Helm's three-way merge. It merges the definition into the live object, and removes each field that
 // an earlier revision set and the definition does not.
-func appliedForHelm(f Facts, live object.Object) (target object.Object, err error) {
+func appliedForHelm(f DecisionInputs, live object.Object) (target object.Object, err error) {
 	desired := f.forUpdate().Copy()
 	records := helmRecords(f)
 	if !isBuiltin(f.Ref) && len(f.Applied) > 0 {
@@ -91,20 +91,20 @@ func dropControllerOwnedFields(at object.Path, desired object.Object, records []
 // releaseClientSideFields returns the fields that a server-side apply would leave behind only because they were written
 // client-side, by this release or by the tool from which it adopted the object. Some of them are defaults, which the
 // server then sets again.
-func (m Mode) releaseClientSideFields(f Facts) []merge.Field {
+func (m WriteMode) releaseClientSideFields(f DecisionInputs) []merge.KeyedPath {
 	desired := f.forUpdate()
 	records := helmRecords(f)
-	remains := append(ownership.KeptByClientSideOwner(f.Live, desired, m.Manager()),
-		ownership.RecordedLeftovers(f.Live, desired, records)...)
-	if ownership.IsUpdatedBy(f.Live, m.Manager()) {
-		remains = append(remains, ownership.NoLongerWritten(f.Live, desired, m.Manager())...)
+	remains := append(ownership.DroppedFieldsKeptByClientSideOwner(f.Live, desired, m.FieldManagerName()),
+		ownership.LeftoversInLastApplied(f.Live, desired, records)...)
+	if ownership.IsUpdatedBy(f.Live, m.FieldManagerName()) {
+		remains = append(remains, ownership.FieldsNoLongerInUpdate(f.Live, desired, m.FieldManagerName())...)
 	}
-	return append(remains, ownership.ParentsLeftEmpty(f.Live, desired, remains, m.Manager())...)
+	return append(remains, ownership.ParentsLeftEmpty(f.Live, desired, remains, m.FieldManagerName())...)
 }
 
 // staysHeadless reports whether a chart has dropped a Service's "clusterIP: None". The server silently keeps the
 // Service headless in that case, although it rejects any other change to the field.
-func (m Mode) staysHeadless(f Facts) bool {
+func (m WriteMode) staysHeadless(f DecisionInputs) bool {
 	isHeadless := func(o object.Object) bool { return o.String("spec", "clusterIP") == "None" }
 	wantsAddress := f.desired.String("spec", "clusterIP") == "" && f.desired.String("spec", "type") != "ExternalName"
 	return m.ForHelm && f.GroupKind() == "Service" && isHeadless(f.Live) && wantsAddress && slices.ContainsFunc(helmRecords(f), isHeadless)

@@ -52,7 +52,7 @@ func TestWhatHelmWrites(t *testing.T) {
 			[]string{"spec: {replicas: null}"}, "spec: {replicas: 6}", "spec: {replicas: 6}",
 		},
 	} {
-		mode := Mode{ForHelm: true, Apply: true}
+		mode := WriteMode{ForHelm: true, Apply: true}
 		f := factsFor(t, mode, fmt.Sprintf("{%s, metadata: {name: o}, %s}", c.kind, c.chart), "{"+c.live+"}")
 		for _, applied := range c.applied {
 			f.Applied = append(f.Applied, YAML(t, "{%s, %s}", c.kind, applied))

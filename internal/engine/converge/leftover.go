@@ -17,8 +17,8 @@ import (
 
 // trimLeftovers handles leftover fields: fields of target that a person or tool wrote and the definition lacks. It
 // warns about them or, with TakeOwnership, removes them.
-func (c *convergence) trimLeftovers(ctx context.Context, wanted Definition, target object.Object) (object.Object, error) {
-	candidates := ownership.LeftoverCandidates(target, merge.ForCreation(wanted.desired))
+func (c *convergence) trimLeftovers(ctx context.Context, wanted PreparedDefinition, target object.Object) (object.Object, error) {
+	candidates := ownership.LiveFieldsMissingFromManifest(target, merge.BodyForCreate(wanted.desired))
 	fields, judged, err := c.removable(ctx, target, candidates)
 	if c.TakeOwnership && (judged || err != nil) {
 		return merge.WithoutFields(target, fields), err
@@ -26,13 +26,13 @@ func (c *convergence) trimLeftovers(ctx context.Context, wanted Definition, targ
 	// A failed dry run is ignored here, since only a warning depends on it. The real write reports any lasting problem.
 	c.result.Leftovers = nil
 	if judged && len(fields) > 0 {
-		c.result.Leftovers = merge.FormatFields(fields, target)
+		c.result.Leftovers = merge.FormatKeyedPaths(fields, target)
 		reason := "no earlier apply recorded them"
 		if c.appliesServerSide() {
 			reason = "a client-side write owns them"
 		}
 		c.Warn(fmt.Sprintf("%s keeps fields that its definition lacks, because %s: %s; %s to remove them",
-			c.job.Ref, reason, strings.Join(c.result.Leftovers, ", "), c.Store.Advice.Enable("take_ownership")))
+			c.job.Ref, reason, strings.Join(c.result.Leftovers, ", "), c.Store.Advice.HowToEnable("take_ownership")))
 	}
 	return target, nil
 }
@@ -40,11 +40,12 @@ func (c *convergence) trimLeftovers(ctx context.Context, wanted Definition, targ
 // removable uses a dry run to find out which of the fields can really be removed from target. A field that the server
 // sets again is a default, and a field whose removal the server rejects has to stay. judged is false if the result was
 // only predicted.
-func (c *convergence) removable(ctx context.Context, target object.Object, fields []merge.Field) (_ []merge.Field, judged bool, _ error) {
+func (c *convergence) removable(ctx context.Context, target object.Object, fields []merge.KeyedPath) (_ []merge.KeyedPath, judged bool,
+	_ error) {
 	if len(fields) == 0 {
 		return nil, true, nil
 	}
-	tryWithout := func(fields []merge.Field) (mutation.Outcome, error) {
+	tryWithout := func(fields []merge.KeyedPath) (mutation.SendResult, error) {
 		options := mutation.Options{FieldValidation: metav1.FieldValidationIgnore}
 		return c.Store.DryRun(ctx, mutation.NewPatchFromDiff(c.job.Resource, c.live, merge.WithoutFields(target, fields), "", options))
 	}
@@ -61,9 +62,9 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 // removeOneByOne tries to remove the fields one at a time. It returns those whose removal the server accepts, and the dry
 // run's result without them.
 func removeOneByOne(
-	fields []merge.Field, tryWithout func([]merge.Field) (mutation.Outcome, error),
-) ([]merge.Field, mutation.Outcome, error) {
-	var accepted []merge.Field
+	fields []merge.KeyedPath, tryWithout func([]merge.KeyedPath) (mutation.SendResult, error),
+) ([]merge.KeyedPath, mutation.SendResult, error) {
+	var accepted []merge.KeyedPath
 	last, err := tryWithout(nil)
 	for i := 0; i < len(fields) && err == nil; i++ {
 		more := append(slices.Clip(accepted), fields[i])

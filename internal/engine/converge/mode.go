@@ -1,5 +1,5 @@
-// Package converge creates, updates or deletes one object so that it matches its definition. [Mode.Decide] chooses the
-// write without doing I/O. A [Writer] reads the object, calls Decide, and passes the write to a Store.
+// Package converge creates, updates or deletes one object so that it matches its definition. [Mode.ChooseWrite] chooses the
+// write without doing I/O. A [Writer] reads the object, calls ChooseWrite, and passes the write to a Store.
 package converge
 
 import (
@@ -10,14 +10,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Mode selects how a definition is merged into the live object: by patch, replace, client-side apply or server-side
+// WriteMode selects how a definition is merged into the live object: by patch, replace, client-side apply or server-side
 // apply.
-type Mode struct {
+type WriteMode struct {
 	MustExist       bool // do not create a missing object, except with Apply
 	Apply           bool
-	ServerSide      *ServerSide // makes Apply a server-side apply
-	Force           bool        // replace the whole object, unless Apply is set
-	MergeTypes      []string    // "strategic-merge" and "merge", in the order to try
+	ServerSide      *ServerSideOptions // makes Apply a server-side apply
+	Force           bool               // replace the whole object, unless Apply is set
+	MergeTypes      []string           // "strategic-merge" and "merge", in the order to try
 	TakeOwnership   bool
 	Recreate        bool
 	FieldValidation string
@@ -28,14 +28,14 @@ type Mode struct {
 	Hidden []object.Path
 }
 
-// ServerSide holds the options of a server-side apply. Its JSON form is stored in plans.
-type ServerSide struct {
+// ServerSideOptions holds the options of a server-side apply. Its JSON form is stored in plans.
+type ServerSideOptions struct {
 	FieldManager   string `json:"fieldManager"`
 	ForceConflicts bool   `json:"forceConflicts,omitempty"`
 }
 
-// Manager returns the name under which the writes appear in managedFields.
-func (m Mode) Manager() string {
+// FieldManagerName returns the name under which the writes appear in managedFields.
+func (m WriteMode) FieldManagerName() string {
 	switch {
 	case m.ForHelm:
 		return object.HelmFieldManager
@@ -45,28 +45,28 @@ func (m Mode) Manager() string {
 	return cluster.FieldManager
 }
 
-func (m Mode) appliesServerSide() bool { return m.Apply && m.ServerSide != nil }
-func (m Mode) appliesClientSide() bool { return m.Apply && m.ServerSide == nil }
-func (m Mode) replaces() bool          { return m.Force && !m.Apply }
-func (m Mode) patches() bool           { return !m.Force && !m.Apply }
+func (m WriteMode) appliesServerSide() bool { return m.Apply && m.ServerSide != nil }
+func (m WriteMode) appliesClientSide() bool { return m.Apply && m.ServerSide == nil }
+func (m WriteMode) replaces() bool          { return m.Force && !m.Apply }
+func (m WriteMode) patches() bool           { return !m.Force && !m.Apply }
 
-func (m Mode) startsStrategic() bool {
+func (m WriteMode) startsStrategic() bool {
 	return len(m.MergeTypes) == 0 || m.MergeTypes[0] == "strategic-merge"
 }
 
-func (m Mode) allowsPlainMerge() bool {
+func (m WriteMode) allowsPlainMerge() bool {
 	return len(m.MergeTypes) == 0 || slices.Contains(m.MergeTypes, "merge")
 }
 
-func (m Mode) options() mutation.Options {
-	options := mutation.Options{FieldManager: m.Manager(), FieldValidation: m.FieldValidation}
+func (m WriteMode) options() mutation.Options {
+	options := mutation.Options{FieldManager: m.FieldManagerName(), FieldValidation: m.FieldValidation}
 	options.ForceConflicts = m.appliesServerSide() && m.ServerSide.ForceConflicts
 	return options
 }
 
 // method returns the name that kubernetes.core gives to a write in its result, such as "update", and the verb that it
 // uses in errors, such as "patch".
-func (m Mode) method(live object.Object) (method, verb string) {
+func (m WriteMode) method(live object.Object) (method, verb string) {
 	switch {
 	case m.Apply:
 		return "apply", "apply"

@@ -7,25 +7,25 @@ import (
 )
 
 func TestNullInsideAListItemIsAbsent(t *testing.T) {
-	for name, mode := range Modes {
+	for name, mode := range UpdateModeArgs {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
-			l.ExpectChange("%s, definition: %s", mode, Deployment(`resources: {limits: {cpu: null, memory: 1Gi}}, args: [a],`, "", ""))
-			r := l.ExpectChange("%s, definition: %s", mode, Deployment(`resources: {limits: {cpu: null, memory: null}}, args: null,`,
+			l := NewK8sFixture(t)
+			l.ExpectChange("%s, definition: %s", mode, DeploymentYAML(`resources: {limits: {cpu: null, memory: 1Gi}}, args: [a],`, "", ""))
+			r := l.ExpectChange("%s, definition: %s", mode, DeploymentYAML(`resources: {limits: {cpu: null, memory: null}}, args: null,`,
 				`tolerations: [{key: a, operator: Exists, value: null}],`, "replicas: null,"))
-			container := r.Objects("result", "spec", "template", "spec", "containers")[0]
+			container := r.MapsAt("result", "spec", "template", "spec", "containers")[0]
 			Equal(t, "resources and args", []any{container["resources"], container["args"]}, []any{map[string]any{}, nil})
 		})
 	}
 }
 
 func TestNullIsAValueWhereTheSchemaSaysSo(t *testing.T) {
-	OnBothVersions(t, func(t *testing.T, l *Lab) {
+	OnNewestAndOldestKubernetes(t, func(t *testing.T, l *K8sFixture) {
 		l.Run("definition: %s", GadgetCRD(`{type: object, properties: {
 			when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+FreeFormSchema+`,
 			list: {type: array, items: {type: object, properties: {at: {type: string, nullable: true}, by: {type: string}}}}}}`))
-		limited := l.KubeconfigFor(t, "", l.LimitedUser(t, l.NS, `[{apiGroups: ["*"], resources: [gadgets], verbs: ["*"]}]`), "")
-		for name, mode := range Modes {
+		limited := l.KubeconfigFor(t, "", l.NewUserWithRules(t, l.NS, `[{apiGroups: ["*"], resources: [gadgets], verbs: ["*"]}]`), "")
+		for name, mode := range UpdateModeArgs {
 			args := "api_version: NS.example.com/v1, kind: Gadget, name: " + name + ", " + mode + ", definition: {spec: %s}"
 			l.ExpectChange(args, `{when: now, note: x, free: {a: 1}, list: [{at: x, by: x}]}`)
 			r := l.ExpectChange(args, `{when: null, note: null, free: {a: null}, list: [{at: null, by: null}]}`)
@@ -44,7 +44,7 @@ func TestNullIsAValueWhereTheSchemaSaysSo(t *testing.T) {
 }
 
 func TestNullInACRDsOwnSchemaIsKept(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	definition := GadgetCRD(`{type: object, description: null,
   properties: {default: {type: string, nullable: true, enum: [a, null], format: null},
 		b: {type: object, default: {c: null}, properties: {c: {type: string, nullable: true}}}}}`)
@@ -54,19 +54,19 @@ func TestNullInACRDsOwnSchemaIsKept(t *testing.T) {
 }
 
 func TestNullOnAnotherManagersFieldIsAConflict(t *testing.T) {
-	OnBothVersions(t, func(t *testing.T, l *Lab) {
+	OnNewestAndOldestKubernetes(t, func(t *testing.T, l *K8sFixture) {
 		l.Run("kind: ConfigMap, name: a, definition: {data: {theirs: x}}")
 		const args = "kind: ConfigMap, name: a, apply: true, definition: {data: {theirs: null, ours: x}}, " +
 			"server_side_apply: {field_manager: test, force_conflicts: %v}"
-		r := l.Fail(args, false)
+		r := l.RunExpectingFailure(args, false)
 		Contains(t, r["msg"], `conflict with "hawser": .data.theirs`, "set force_conflicts: true")
 		Equal(t, "reason", r["reason"], "Conflict")
-		Equal(t, "data after the conflict", l.Live("ConfigMap", "a")["data"], map[string]any{"theirs": "x"})
+		Equal(t, "data after the conflict", l.LiveObject("ConfigMap", "a")["data"], map[string]any{"theirs": "x"})
 		Equal(t, "data", l.ExpectChange(args, true).Get("result", "data"), map[string]any{"ours": "x"})
 
 		// The server records the object's creator as the manager of defaulted fields, but a null on such a field must
 		// not be a conflict.
-		l.Run("definition: %s", Deployment("", "", ""))
-		l.ExpectChange(ServerSide+", definition: %s", Deployment("imagePullPolicy: null,", "", ""))
+		l.Run("definition: %s", DeploymentYAML("", "", ""))
+		l.ExpectChange(ServerSide+", definition: %s", DeploymentYAML("imagePullPolicy: null,", "", ""))
 	})
 }

@@ -39,7 +39,7 @@ func (c *convergence) requestProject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	project := merge.ForCreation(c.wanted.desired)
+	project := merge.BodyForCreate(c.wanted.desired)
 	body := project.Copy()
 	body["kind"] = requests.Kind
 	request := mutation.NewCreate(requests, body, c.options())

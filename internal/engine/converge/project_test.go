@@ -20,13 +20,13 @@ func answerJSON(w http.ResponseWriter, code int, body any) {
 }
 
 func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
-	l := NewLab(t)
+	l := NewK8sFixture(t)
 	l.Run("definition: %s", strings.NewReplacer("Gadget", "Template", "gadget", "template").Replace(GadgetCRD(FreeFormSchema)))
 	version := l.NS + ".example.com/v1"
 	served := YAML(t, `{kind: APIResourceList, groupVersion: %s, resources: [
   {name: processedtemplates, kind: Template, namespaced: true, verbs: [create]},
   {name: templates, kind: Template, namespaced: true, verbs: [create, delete, get, list, patch, update, watch]}]}`, version)
-	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	l.Engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Path == "/apis/"+version {
 			answerJSON(w, http.StatusOK, served)
 			return
@@ -38,8 +38,8 @@ func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
 	const template = "api_version: NS.example.com/v1, kind: Template, name: web"
 	l.ExpectChange(template)
 	Equal(t, "templates", l.LiveNames(version+" Template"), []string{"web"})
-	found := l.Engine.Run(t, "k8s_info", l.Args(template, nil))
-	Equal(t, "found", len(found.Objects("resources")), 1)
+	found := l.Engine.Run(t, "k8s_info", l.ArgsInNamespace(template, nil))
+	Equal(t, "found", len(found.MapsAt("resources")), 1)
 	l.ExpectChange(template + ", state: absent")
 }
 
@@ -88,19 +88,19 @@ func TestAProjectRequestCanBeRunTwice(t *testing.T) {
 	t.Parallel()
 	for name, readable := range map[string]bool{"the project can be read": true, "it cannot": false} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			api := &projects{t: t, readable: readable, made: map[string]object.Object{}}
-			l.Engine.Kubeconfig = l.Proxy(t, api.serve).Kubeconfig
-			for mode, args := range Modes {
+			l.Engine.Kubeconfig = l.StartProxy(t, api.serve).Kubeconfig
+			for mode, args := range UpdateModeArgs {
 				request := "api_version: " + projectAPI + ", kind: ProjectRequest, name: " + mode + ", " + args
-				Equal(t, "predicted", l.Check(request)["changed"], true)
+				Equal(t, "predicted", l.RunInCheckMode(request)["changed"], true)
 				first, second := l.Run(request), l.Run(request)
 				Equal(t, "first run", []any{first["changed"], first.String("result", "kind")}, []any{true, "Project"})
 				Equal(t, "second run", second["changed"], false)
 				warned := strings.Contains(JSON(second["warnings"]), "exists, and this user may not read it")
 				Equal(t, "warned", warned, !readable)
 				// A project that cannot be read looks the same as one that does not exist.
-				Equal(t, "predicted afterwards", l.Check(request)["changed"], !readable)
+				Equal(t, "predicted afterwards", l.RunInCheckMode(request)["changed"], !readable)
 			}
 		})
 	}

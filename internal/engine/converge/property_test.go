@@ -127,8 +127,8 @@ var propertyModes = []reconcile.Options{
 	{Apply: true},
 	{Apply: true, TakeOwnership: true},
 	{Force: true},
-	{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "one", ForceConflicts: true}},
-	{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "two"}},
+	{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: "one", ForceConflicts: true}},
+	{Apply: true, ServerSide: &converge.ServerSideOptions{FieldManager: "two"}},
 	{State: reconcile.Patched},
 	{State: reconcile.Absent},
 }
@@ -142,7 +142,7 @@ func TestProperties(t *testing.T) {
 	t.Parallel()
 	for _, kind := range slices.Sorted(maps.Keys(kinds(""))) {
 		t.Run(kind, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			l.Run("definition: %s", GadgetCRD(
 				`{type: object, properties: {when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+
 					FreeFormSchema+`,
@@ -161,18 +161,18 @@ func TestProperties(t *testing.T) {
 	}
 }
 
-func checkProperties(t *rapid.T, l *Lab, definition object.Object, options reconcile.Options) {
+func checkProperties(t *rapid.T, l *K8sFixture, definition object.Object, options reconcile.Options) {
 	t.Logf("%s\n%s", JSON(options), JSON(definition))
 	run := func(dryRun bool) ([]change.Change, object.Object, error) {
 		s := l.Client
 		if dryRun {
-			s = s.Open(store.Options{Mode: store.Preview})
+			s = s.NewStore(store.Options{Mode: store.Preview})
 		}
 		report, failure := reconcile.Run(context.Background(), s,
 			[]reconcile.Target{{Document: manifest.Document{Object: definition.Copy()}}}, options)
 		live, err := l.Client.ReadAll(context.Background(), []object.Ref{definition.Ref()})
 		Must(t, err)
-		return change.View{Redactor: &redact.Redactor{}, ShowSecrets: true}.ShowAll(report.Changes()), live[0], failure
+		return change.DisplaySettings{Redactor: &redact.Redactor{}, ShowSecrets: true}.MaskAndDiffAll(report.Changes()), live[0], failure
 	}
 	before, err := l.Client.ReadAll(context.Background(), []object.Ref{definition.Ref()})
 	Must(t, err)
@@ -184,7 +184,7 @@ func checkProperties(t *rapid.T, l *Lab, definition object.Object, options recon
 	if failure != nil || predictedFailure != nil {
 		// The definitions are valid, so only a conflict of server-side apply may make the run fail.
 		Equal(t, fmt.Sprint("a server-side apply, of ", failure), options.ServerSide != nil, true)
-		Equal(t, "the predicted refusal", cluster.Status(predictedFailure).Reason, cluster.Status(failure).Reason)
+		Equal(t, "the predicted refusal", cluster.StatusOfError(predictedFailure).Reason, cluster.StatusOfError(failure).Reason)
 		Equal(t, "the object after a failure", after, before[0])
 		return
 	}

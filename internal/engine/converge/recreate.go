@@ -15,19 +15,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
-// RecreateError explains why an object was not recreated although an immutable field has to change.
-type RecreateError struct {
+// RecreateRefusedError explains why an object was not recreated although an immutable field has to change.
+type RecreateRefusedError struct {
 	Cause  error
 	Reason string
 }
 
-func (e *RecreateError) Error() string { return e.Cause.Error() + "; " + e.Reason }
-func (e *RecreateError) Unwrap() error { return e.Cause }
+func (e *RecreateRefusedError) Error() string { return e.Cause.Error() + "; " + e.Reason }
+func (e *RecreateRefusedError) Unwrap() error { return e.Cause }
 
 // recreate deletes an object and creates it again, after a dry run has shown that the new object is valid.
-func (c *convergence) recreate(ctx context.Context, wanted Definition, refused mutation.Mutation, refusal error) error {
+func (c *convergence) recreate(ctx context.Context, wanted PreparedDefinition, refused mutation.Mutation, refusal error) error {
 	if object.IsDataBearingKind(c.job.Ref) {
-		return &RecreateError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
+		return &RecreateRefusedError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
 	}
 	body := c.replacementObject(wanted, c.live, refused.Target)
 	if current, hasReplicas := c.live.Get(replicasPath...).(int64); hasReplicas && current != 1 && body.Get(replicasPath...) == nil {
@@ -45,7 +45,7 @@ func (c *convergence) recreate(ctx context.Context, wanted Definition, refused m
 	}
 	propagation, reason := propagationForRecreate(c.live, body, c.ownsData(ctx))
 	if reason != "" {
-		return &RecreateError{refusal, reason}
+		return &RecreateRefusedError{refusal, reason}
 	}
 	deletion := mutation.NewDelete(c.job.Resource, c.live, metav1.DeleteOptions{PropagationPolicy: &propagation})
 	creation := c.creation(wanted, body)
@@ -80,9 +80,9 @@ var workloadKinds = []string{
 	"ReplicationController", "Pod", "Service",
 }
 
-// propagationForRecreate chooses the propagation policy for deleting an object that is being recreated, or explains why no policy is
-// safe. A workload's pods are deleted with it, or they would keep running beside the new pods. Dependants that may
-// contain data are orphaned.
+// propagationForRecreate chooses the propagation policy for deleting an object that is being recreated, or explains why
+// no policy is safe. A workload's pods are deleted with it, or they would keep running beside the new pods. Dependants
+// that may contain data are orphaned.
 func propagationForRecreate(live, successor object.Object, ownsData bool) (_ metav1.DeletionPropagation, refusal string) {
 	switch {
 	case !slices.Contains(workloadKinds, live.GroupKind()):
@@ -104,8 +104,9 @@ func propagationForRecreate(live, successor object.Object, ownsData bool) (_ met
 		"first remove their ownerReferences"
 }
 
-// wouldScaleAwayClaims reports whether recreating a StatefulSet would delete claims by accident. A definition without replicas,
-// as used with an autoscaler, starts at one replica, and whenScaled: Delete then deletes the other replicas' claims.
+// wouldScaleAwayClaims reports whether recreating a StatefulSet would delete claims by accident. A definition without
+// replicas, as used with an autoscaler, starts at one replica, and whenScaled: Delete then deletes the other replicas'
+// claims.
 func wouldScaleAwayClaims(live, successor object.Object) bool {
 	policy := successor.String("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
 	return policy == "Delete" && successor.Get("spec", "replicas") == nil && live.Int("spec", "replicas") > 1

@@ -53,26 +53,26 @@ func TestSuccessor(t *testing.T) {
 	const liveJob = "{spec: {completions: 1, selector: {matchLabels: {controller-uid: u}}, " +
 		"template: {metadata: {labels: {controller-uid: u, app: kept}}}}, status: {active: 1}}"
 	for name, c := range map[string]struct {
-		mode                           Mode
+		mode                           WriteMode
 		definition, live, holds, lacks string
 	}{
-		"a patch keeps the other keys": {Mode{}, settings, "{data: {a: old, theirs: y}}", "theirs", "uid"},
-		"force does not":               {Mode{Force: true}, settings, "{data: {a: old, theirs: y}}", `"a":"x"`, "theirs"},
-		"a Job gets a selector anew":   {Mode{}, job, liveJob, "kept", "controller-uid"},
+		"a patch keeps the other keys": {WriteMode{}, settings, "{data: {a: old, theirs: y}}", "theirs", "uid"},
+		"force does not":               {WriteMode{Force: true}, settings, "{data: {a: old, theirs: y}}", `"a":"x"`, "theirs"},
+		"a Job gets a selector anew":   {WriteMode{}, job, liveJob, "kept", "controller-uid"},
 		"a Pod is scheduled again": {
-			Mode{}, "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {hostname: b}}",
+			WriteMode{}, "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {hostname: b}}",
 			"{spec: {nodeName: n1, subdomain: s}}", "subdomain", "n1",
 		},
 		"a Service loses its addresses": {
-			Mode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {clusterIP: None}}",
+			WriteMode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {clusterIP: None}}",
 			"{spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1]}}", "None", "10.0",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := factsFor(t, c.mode, c.definition, c.live)
-			refused, err := c.mode.Decide(f)
+			refused, err := c.mode.ChooseWrite(f)
 			Must(t, err)
-			body := c.mode.replacementObject(f.Definition, f.Live, refused.Target)
+			body := c.mode.replacementObject(f.PreparedDefinition, f.Live, refused.Target)
 			Contains(t, body, c.holds)
 			Lacks(t, body, c.lacks, "status", "resourceVersion")
 		})
@@ -89,6 +89,6 @@ func TestIsImmutable(t *testing.T) {
 		status := metav1.Status{
 			Reason: metav1.StatusReasonInvalid, Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Message: message}}},
 		}
-		Equal(t, message, servertext.IsImmutable(&apierrors.StatusError{ErrStatus: status}), want)
+		Equal(t, message, servertext.IsImmutableFieldError(&apierrors.StatusError{ErrStatus: status}), want)
 	}
 }

@@ -5,9 +5,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// replacementObject returns the new object for a recreate. merged is the result that the rejected update would have had. It is
-// the starting point for a patch or a client-side apply, where the definition may be only part of the object.
-func (m Mode) replacementObject(w Definition, live, merged object.Object) object.Object {
+// replacementObject returns the new object for a recreate. merged is the result that the rejected update would have
+// had. It is the starting point for a patch or a client-side apply, where the definition may be only part of the
+// object.
+func (m WriteMode) replacementObject(w PreparedDefinition, live, merged object.Object) object.Object {
 	if m.replaces() || m.appliesServerSide() {
 		return m.creationBody(w)
 	}
@@ -22,8 +23,8 @@ func (m Mode) replacementObject(w Definition, live, merged object.Object) object
 	return body
 }
 
-// controlPlaneFields returns the fields that the control plane set on the old object and that would be wrong on its replacement,
-// such as a Job's generated selector.
+// controlPlaneFields returns the fields that the control plane set on the old object and that would be wrong on its
+// replacement, such as a Job's generated selector.
 func controlPlaneFields(live, next object.Object) []object.Path {
 	switch live.GroupKind() {
 	case "Deployment.apps":

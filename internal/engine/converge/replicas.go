@@ -17,7 +17,7 @@ var replicasPath = object.Path{"spec", "replicas"}
 
 // dropsReplicas reports whether writing the definition would remove spec.replicas, and so scale a workload back to the
 // default of one replica.
-func (m Mode) dropsReplicas(f Facts) bool {
+func (m WriteMode) dropsReplicas(f DecisionInputs) bool {
 	current, hasReplicas := f.Live.Get(replicasPath...).(int64)
 	switch _, defined := f.desired.Lookup(replicasPath...); {
 	case defined || !hasReplicas || current == 1 || m.patches():
@@ -25,7 +25,7 @@ func (m Mode) dropsReplicas(f Facts) bool {
 	case m.replaces() || m.TakeOwnership:
 		return true
 	case m.appliesServerSide():
-		isOurs := func(manager ownership.Manager) bool { return manager.Name == m.Manager() }
+		isOurs := func(manager ownership.Manager) bool { return manager.Name == m.FieldManagerName() }
 		return slices.ContainsFunc(ownership.ManagersOf(f.Live, replicasPath...), isOurs)
 	}
 	records, _ := m.records(f) // An unreadable record is reported later, by the merge.
@@ -34,7 +34,7 @@ func (m Mode) dropsReplicas(f Facts) bool {
 
 // leaveReplicasToAutoscaler keeps the live spec.replicas when the definition drops that field and an autoscaler manages
 // the workload. The kept number is not added to the last-applied record.
-func (c *convergence) leaveReplicasToAutoscaler(ctx context.Context, f *Facts) error {
+func (c *convergence) leaveReplicasToAutoscaler(ctx context.Context, f *DecisionInputs) error {
 	if !c.dropsReplicas(*f) {
 		return nil
 	}

@@ -22,22 +22,24 @@ func TestDropsReplicas(t *testing.T) {
 		return "managedFields: [" + managedBy(manager, "Apply", "'f:spec': {'f:replicas': {}}") + "]"
 	}
 	for name, c := range map[string]struct {
-		mode                 Mode
+		mode                 WriteMode
 		definition, metadata string
 		replicas             int
 		want                 bool
 	}{
-		"an apply that recorded them":  {Mode{Apply: true}, without, recorded, 6, true},
-		"an apply that never had them": {Mode{Apply: true}, without, "", 6, false},
-		"an apply that still has them": {Mode{Apply: true}, strings.Replace(without, "paused: true", "replicas: 2", 1), recorded, 6, false},
-		"an explicit null": {
-			Mode{Apply: true}, strings.Replace(without, "paused: true", "replicas: null", 1), recorded, 6, false,
+		"an apply that recorded them":  {WriteMode{Apply: true}, without, recorded, 6, true},
+		"an apply that never had them": {WriteMode{Apply: true}, without, "", 6, false},
+		"an apply that still has them": {
+			WriteMode{Apply: true}, strings.Replace(without, "paused: true", "replicas: 2", 1), recorded, 6, false,
 		},
-		"one replica is the default":  {Mode{Apply: true}, without, recorded, 1, false},
-		"none is not":                 {Mode{Apply: true}, without, recorded, 0, true},
-		"a patch":                     {Mode{}, without, recorded, 6, false},
-		"a replacement":               {Mode{Force: true}, without, "", 6, true},
-		"taking ownership":            {Mode{Apply: true, TakeOwnership: true}, without, "", 6, true},
+		"an explicit null": {
+			WriteMode{Apply: true}, strings.Replace(without, "paused: true", "replicas: null", 1), recorded, 6, false,
+		},
+		"one replica is the default":  {WriteMode{Apply: true}, without, recorded, 1, false},
+		"none is not":                 {WriteMode{Apply: true}, without, recorded, 0, true},
+		"a patch":                     {WriteMode{}, without, recorded, 6, false},
+		"a replacement":               {WriteMode{Force: true}, without, "", 6, true},
+		"taking ownership":            {WriteMode{Apply: true, TakeOwnership: true}, without, "", 6, true},
 		"their server-side manager":   {serverSide, without, appliedBy("m"), 6, true},
 		"another server-side manager": {serverSide, without, appliedBy("other"), 6, false},
 	} {

@@ -11,14 +11,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// OwnershipError means that a definition sets a field to null although another field manager owns it.
-type OwnershipError struct{ error }
+// FieldOwnershipError means that a definition sets a field to null although another field manager owns it.
+type FieldOwnershipError struct{ error }
 
-func (e *OwnershipError) Unwrap() error { return e.error }
+func (e *FieldOwnershipError) Unwrap() error { return e.error }
 
 // applyOnServer updates an object with a server-side apply. An apply cannot remove a field that another manager owns,
 // so a second write, a patch, removes such a field if the definition sets it to null or if it is a leftover to remove.
-func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
+func (c *convergence) applyOnServer(ctx context.Context, f DecisionInputs) error {
 	desired := f.forUpdate()
 	if target, err := c.targetBeyondApply(ctx, f); err != nil {
 		return err
@@ -26,7 +26,7 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 		return c.patchThenApply(ctx, f, target)
 	}
 	mayHaveLeftovers := c.mayHaveLeftovers(f)
-	dropped := ownership.DroppedFields(f.Live, desired, c.Manager())
+	dropped := ownership.DroppedFieldsThatApplyKeeps(f.Live, desired, c.FieldManagerName())
 	if !mayHaveLeftovers && len(dropped) == 0 && len(merge.FieldsSetToNull(f.Live, desired)) == 0 {
 		_, err := c.send(ctx, c.serverSideUpdate(f))
 		return err
@@ -39,7 +39,7 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	applied := merge.WithoutFields(tried.Response, dropped)
 	trimmed, err := c.withoutNulled(ctx, applied)
 	if err == nil && mayHaveLeftovers {
-		trimmed, err = c.trimLeftovers(ctx, f.Definition, trimmed)
+		trimmed, err = c.trimLeftovers(ctx, f.PreparedDefinition, trimmed)
 	}
 	if err != nil {
 		return err
@@ -62,9 +62,9 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 // mayHaveLeftovers reports whether a server-side apply could leave behind fields that the definition lacks. That
 // happens on a manager's first apply, and when a dropped field is still owned by a client-side write. It is false for
 // Helm, which ignores fields that it never wrote.
-func (m Mode) mayHaveLeftovers(f Facts) bool {
-	return !m.ForHelm && (m.TakeOwnership || !ownership.IsAppliedBy(f.Live, m.Manager()) ||
-		len(ownership.KeptByClientSideOwner(f.Live, f.forUpdate(), m.Manager())) > 0)
+func (m WriteMode) mayHaveLeftovers(f DecisionInputs) bool {
+	return !m.ForHelm && (m.TakeOwnership || !ownership.IsAppliedBy(f.Live, m.FieldManagerName()) ||
+		len(ownership.DroppedFieldsKeptByClientSideOwner(f.Live, f.forUpdate(), m.FieldManagerName())) > 0)
 }
 
 // withoutNulled removes the fields that the definition sets to null from the result of a server-side apply.
@@ -75,13 +75,13 @@ func (c *convergence) withoutNulled(ctx context.Context, applied object.Object) 
 	}
 	var conflicts []string
 	for _, field := range fields {
-		if owner := ownership.OtherOwner(applied, field, c.Manager()); owner != "" && !c.ServerSide.ForceConflicts {
-			conflicts = append(conflicts, fmt.Sprintf("conflict with %q: .%s", owner, field.PathIn(applied)))
+		if owner := ownership.OtherManagerOfField(applied, field, c.FieldManagerName()); owner != "" && !c.ServerSide.ForceConflicts {
+			conflicts = append(conflicts, fmt.Sprintf("conflict with %q: .%s", owner, field.IndexedPathIn(applied)))
 		}
 	}
 	if len(conflicts) > 0 {
 		cause := fmt.Errorf("null would remove another manager's field: %s", strings.Join(conflicts, ", "))
-		return nil, &OwnershipError{cluster.Conflict(c.job.Resource, c.job.Name, cause)}
+		return nil, &FieldOwnershipError{cluster.NewConflictError(c.job.Resource, c.job.Name, cause)}
 	}
 	return merge.WithoutFields(applied, fields), nil
 }

@@ -19,7 +19,7 @@ import (
 func (c *convergence) writeSubresource(ctx context.Context) error {
 	if c.live == nil {
 		c.result.Verb = "patch"
-		return cluster.NotFound(c.job.Resource, c.job.Name)
+		return cluster.NewNotFoundError(c.job.Resource, c.job.Name)
 	}
 	decide := c.statusUpdate
 	if c.Subresource == "scale" {
@@ -28,7 +28,7 @@ func (c *convergence) writeSubresource(ctx context.Context) error {
 	options := c.options()
 	options.Subresource = c.Subresource
 	m, err := decide(ctx, cmp.Or(c.wanted.precondition, c.live.ResourceVersion()), options)
-	if err != nil || object.Equal(mutation.WithoutServerNulls(c.live), m.Target) && !c.Store.MayReadStale() {
+	if err != nil || object.Equal(mutation.WithoutServerNulls(c.live), m.Target) && !c.Store.ReadsMayBeCached() {
 		return err
 	}
 	if _, err = c.send(ctx, m); apierrors.IsNotFound(err) {
@@ -64,7 +64,7 @@ func (c *convergence) scaleUpdate(ctx context.Context, resourceVersion string, o
 func (c *convergence) replicasPath(ctx context.Context) []string {
 	var crd object.Object
 	if !isBuiltin(c.job.Ref) {
-		crd, _ = c.Store.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), "", c.job.Resource.CRDName())
+		crd, _ = c.Store.Get(ctx, object.MustBuiltinResource("CustomResourceDefinition"), "", c.job.Resource.CRDName())
 	}
 	if path := object.VersionOfCRD(crd, c.job.APIVersion).String("subresources", "scale", "specReplicasPath"); path != "" {
 		return strings.Split(path, ".")[1:]

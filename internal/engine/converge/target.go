@@ -8,18 +8,18 @@ import (
 )
 
 // target returns the state that the live object, passed as base, should have after the write.
-func (m Mode) target(f Facts, base object.Object) (object.Object, error) {
+func (m WriteMode) target(f DecisionInputs, base object.Object) (object.Object, error) {
 	if m.replaces() {
-		return replacement(f.Definition, base)
+		return replacement(f.PreparedDefinition, base)
 	}
 	merged, err := m.merged(f, base)
-	if gone := merge.SupersededAlternatives(base, f.forUpdate()); err == nil && len(gone) > 0 {
+	if gone := merge.LiveFieldsConflictingWithUnion(base, f.forUpdate()); err == nil && len(gone) > 0 {
 		merged = merge.WithoutFields(merged, gone)
 	}
 	return merged, err
 }
 
-func (m Mode) merged(f Facts, base object.Object) (object.Object, error) {
+func (m WriteMode) merged(f DecisionInputs, base object.Object) (object.Object, error) {
 	switch {
 	case m.ForHelm:
 		return appliedForHelm(f, base)
@@ -31,7 +31,7 @@ func (m Mode) merged(f Facts, base object.Object) (object.Object, error) {
 
 // patchStructure returns the schema that gives a strategic merge its merge keys. For a JSON merge patch it returns the
 // zero Type, with which lists are replaced.
-func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
+func (m WriteMode) patchStructure(ref object.Ref) (structure schema.Type) {
 	if m.startsStrategic() {
 		structure, _ = schema.TypeOfKind(ref.APIVersion, ref.Kind)
 	}
@@ -39,7 +39,7 @@ func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
 }
 
 // records returns the last-applied records of earlier client-side applies.
-func (m Mode) records(f Facts) ([]object.Object, error) {
+func (m WriteMode) records(f DecisionInputs) ([]object.Object, error) {
 	if m.ForHelm {
 		return helmRecords(f), nil
 	}
@@ -50,7 +50,7 @@ func (m Mode) records(f Facts) ([]object.Object, error) {
 	return []object.Object{record}, nil
 }
 
-func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
+func (m WriteMode) applied(f DecisionInputs, live object.Object) (object.Object, error) {
 	record, err := merge.ReadLastApplied(live)
 	if err != nil {
 		return nil, err
@@ -70,16 +70,16 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 	}
 	merge.WriteLastApplied(target, f.recorded)
 	if record == nil || m.TakeOwnership {
-		return f.TrimLeftovers(f.Definition, target)
+		return f.TrimLeftovers(f.PreparedDefinition, target)
 	}
 	return target, nil
 }
 
-func threeWay(f Facts, live, record, desired object.Object) (object.Object, error) {
+func threeWay(f DecisionInputs, live, record, desired object.Object) (object.Object, error) {
 	structure, builtin := schema.TypeOfKind(f.APIVersion, f.Kind)
 	// No other client adds to the spec of a CRD, an APIService or a webhook configuration, so any extra field there is
 	// a default.
-	unshared := f.GroupKind() == object.CRD || object.InterceptsRequests(f.Ref)
+	unshared := f.GroupKind() == object.CRD || object.IsAdmissionConfigOrAPIService(f.Ref)
 	// A renumbered port's old entry is removed even if another tool wrote it, and so no record lists it.
 	if ports := merge.RenumberedPorts(live, desired); len(ports) > 0 {
 		live = merge.WithoutFields(live, ports)
@@ -94,9 +94,9 @@ func threeWay(f Facts, live, record, desired object.Object) (object.Object, erro
 
 // replacement returns the state of the object after a replace. If the replace would change nothing, the result equals
 // live.
-func replacement(w Definition, live object.Object) (object.Object, error) {
+func replacement(w PreparedDefinition, live object.Object) (object.Object, error) {
 	desired := w.forUpdate()
-	target, err := merge.Replacement(live, desired)
+	target, err := merge.BodyForReplace(live, desired)
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (e Editor) Edit(ctx context.Context, live object.Object, plan Func) (Result
 
 func (e Editor) attempt(ctx context.Context, live object.Object, plan Func) (Result, error) {
 	target, err := plan(live.Copy())
-	if err != nil || target == nil || object.Equal(live, target) && !e.Store.MayReadStale() {
+	if err != nil || target == nil || object.Equal(live, target) && !e.Store.ReadsMayBeCached() {
 		return Result{Object: live}, err
 	}
 	write := mutation.NewPatchFromDiff(e.Resource, live, target, live.ResourceVersion(), mutation.Options{})

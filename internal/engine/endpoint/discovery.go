@@ -19,7 +19,7 @@ import (
 // discover answers discovery and other requests that name no object. It relays the server's response, except for the
 // API groups of previewed CRDs.
 func (s *Session) discover(w http.ResponseWriter, request *http.Request) error {
-	names := s.store.PreviewedGroups()
+	names := s.store.GroupsOfPreviewedCRDs()
 	steps := strings.Split(strings.Trim(request.URL.Path, "/"), "/")
 	if len(names) == 0 || steps[0] != "apis" || len(steps) > 1 && !slices.Contains(names, steps[1]) {
 		return s.relay(w, request, false)
@@ -47,7 +47,7 @@ func (s *Session) discover(w http.ResponseWriter, request *http.Request) error {
 }
 
 func (s *Session) previewedGroups(request *http.Request, names []string) (groups []discoveryv2.APIGroupDiscovery, err error) {
-	catalog, err := s.store.Catalog(request.Context())
+	catalog, err := s.store.DiscoverAPIs(request.Context())
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (s *Session) listGroups(w http.ResponseWriter, request *http.Request, names
 		key = "items"
 	}
 	var all []any
-	for _, group := range answer.Objects(key) {
+	for _, group := range answer.MapsAt(key) {
 		if !slices.Contains(names, cmp.Or(group.Name(), group.String("name"))) {
 			all = append(all, group)
 		}

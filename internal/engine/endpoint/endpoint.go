@@ -103,7 +103,7 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if s, isAdmitted := e.sessions.Load(sha256.Sum256([]byte(token))); isAdmitted {
 		s.(*Session).serve(w, request)
 	} else {
-		respond(w, http.StatusUnauthorized, StatusOf(apierrors.NewUnauthorized("this endpoint serves one task, and needs its token")))
+		respond(w, http.StatusUnauthorized, ErrorToStatus(apierrors.NewUnauthorized("this endpoint serves one task, and needs its token")))
 	}
 }
 

@@ -45,7 +45,7 @@ func client(t *testing.T, kubeconfig []byte, token string) func(method, path, bo
 func TestWhatAnEndpointServes(t *testing.T) {
 	t.Parallel()
 	c := APIServer(t)
-	ns := c.Namespace(t)
+	ns := c.NewNamespace(t)
 	c.Apply(t, ns, "{kind: ConfigMap, metadata: {name: a}, data: {k: old}}")
 	e, err := endpoint.Start()
 	Must(t, err)
@@ -83,7 +83,7 @@ func TestWhatAnEndpointServes(t *testing.T) {
 		code, answer := r.send(r.method, r.path, r.body)
 		Equal(t, name+": "+answer, code, r.code)
 	}
-	Equal(t, "the objects", []any{c.Names(t, "ConfigMap", ns), c.Get(t, "ConfigMap", ns, "a")["data"]},
+	Equal(t, "the objects", []any{c.ObjectNames(t, "ConfigMap", ns), c.Get(t, "ConfigMap", ns, "a")["data"]},
 		[]any{[]string{"a"}, map[string]any{"k": "old"}})
 
 	end()

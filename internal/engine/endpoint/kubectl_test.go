@@ -22,13 +22,13 @@ const manifests = `
 `
 
 // previewedKubectl returns a function that runs the real kubectl against a preview, and returns all that it prints.
-func previewedKubectl(l *Lab, session *endpoint.Session, redactor *redact.Redactor) func(command string) string {
+func previewedKubectl(l *K8sFixture, session *endpoint.Session, redactor *redact.Redactor) func(command string) string {
 	e, err := endpoint.Start()
 	Must(l.T, err)
 	l.T.Cleanup(e.Close)
 	session.Open = func(warn func(string)) (*store.Store, error) {
 		connection, err := store.Connect(l.Client.Config(), &redactor.Secrets, warn)
-		return connection.Open(store.Options{Mode: store.Preview}), err
+		return connection.NewStore(store.Options{Mode: store.Preview}), err
 	}
 	kubeconfig, _ := e.AddSession(l.T.Context(), session, l.NS)
 	dir := l.T.TempDir()
@@ -86,14 +86,14 @@ func TestKubectlSeesItsOwnPreviewedWrites(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			l.Apply(t, l.NS, "{kind: ConfigMap, metadata: {name: live}, data: {k: old}}")
-			before := l.Live("ConfigMap", "live")
+			before := l.LiveObject("ConfigMap", "live")
 			kubectl := previewedKubectl(l, &endpoint.Session{MayWrite: true}, &redact.Redactor{})
 			for _, step := range steps {
 				Contains(t, kubectl(step[0]), step[1])
 			}
-			Equal(t, "the real cluster", []any{l.LiveNames("ConfigMap"), l.LiveNames("Deployment"), l.Live("ConfigMap", "live")},
+			Equal(t, "the real cluster", []any{l.LiveNames("ConfigMap"), l.LiveNames("Deployment"), l.LiveObject("ConfigMap", "live")},
 				[]any{[]string{"live"}, []string{}, before})
 		})
 	}
@@ -103,7 +103,7 @@ func TestASecretThatKubectlReadsIsMaskedAfterwards(t *testing.T) {
 	t.Parallel()
 	for name, command := range map[string]string{"by name": "get secret s -o json", "in a list": "get secrets -o json"} {
 		t.Run(name, func(t *testing.T) {
-			l, redactor := NewLab(t), &redact.Redactor{}
+			l, redactor := NewK8sFixture(t), &redact.Redactor{}
 			l.Apply(t, l.NS, "{kind: Secret, metadata: {name: s}, stringData: {k: correct-horse}}")
 			Contains(t, previewedKubectl(l, &endpoint.Session{}, redactor)(command), `"kind": "Secret"`)
 			Lacks(t, redactor.MaskMessage("it is correct-horse"), "correct-horse")
@@ -115,17 +115,17 @@ func TestTheOutcomeSaysWhyAProgramFailed(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		command string
-		want    endpoint.Outcome
+		want    endpoint.SessionOutcome
 	}{
-		"a missing object is no error": {"get configmap none", endpoint.Outcome{}},
-		"an invalid object":            {"create configmap Bad_", endpoint.Outcome{HadError: true, Invalid: true}},
+		"a missing object is no error": {"get configmap none", endpoint.SessionOutcome{}},
+		"an invalid object":            {"create configmap Bad_", endpoint.SessionOutcome{HadError: true, Invalid: true}},
 		"a request that is not served": {
-			"get --raw /api/v1/nodes/a/proxy", endpoint.Outcome{HadError: true, Unsupported: "nodes/proxy"},
+			"get --raw /api/v1/nodes/a/proxy", endpoint.SessionOutcome{HadError: true, Unsupported: "nodes/proxy"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			session := &endpoint.Session{MayWrite: true}
-			previewedKubectl(NewLab(t), session, &redact.Redactor{})(c.command)
+			previewedKubectl(NewK8sFixture(t), session, &redact.Redactor{})(c.command)
 			Equal(t, "outcome", session.Outcome(), c.want)
 		})
 	}

@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// Path holds the parts of a Kubernetes API path, such as /apis/apps/v1/namespaces/shop/deployments/web/scale.
-type Path struct {
+// APIPath holds the parts of a Kubernetes API path, such as /apis/apps/v1/namespaces/shop/deployments/web/scale.
+type APIPath struct {
 	APIVersion, Namespace, Plural, Name, Subresource string
 }
 
-// ParsePath splits a Kubernetes API path. ok is false for a path that names neither an object nor a list, such as
+// ParseAPIPath splits a Kubernetes API path. ok is false for a path that names neither an object nor a list, such as
 // /version.
-func ParsePath(path string) (p Path, ok bool) {
+func ParseAPIPath(path string) (p APIPath, ok bool) {
 	steps := strings.Split(strings.Trim(path, "/"), "/")
 	switch {
 	case steps[0] == "api" && len(steps) > 2:

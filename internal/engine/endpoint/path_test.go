@@ -8,7 +8,7 @@ import (
 )
 
 func TestParsePath(t *testing.T) {
-	for path, want := range map[string]Path{
+	for path, want := range map[string]APIPath{
 		"/version":                                {},
 		"/apis/apps/v1":                           {},
 		"/api/v1/namespaces/shop":                 {"v1", "", "namespaces", "shop", ""},
@@ -18,7 +18,7 @@ func TestParsePath(t *testing.T) {
 		"/api/v1/nodes/one/proxy/metrics":         {"v1", "", "nodes", "one", "proxy/metrics"},
 		"/apis/example.com/v1/gadgets/namespaces": {"example.com/v1", "", "gadgets", "namespaces", ""},
 	} {
-		got, _ := ParsePath(path)
+		got, _ := ParseAPIPath(path)
 		Equal(t, path, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 	}
 }

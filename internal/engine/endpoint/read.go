@@ -19,8 +19,8 @@ import (
 const anyVersion = "1"
 
 // read answers a GET. If no previewed write affects the result, the request is relayed to the real server.
-func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) error {
-	if p.Subresource == "log" && s.store.IsPodSimulated(request.Context(), p.Namespace, p.Name) {
+func (s *Session) read(w http.ResponseWriter, request *http.Request, p APIPath) error {
+	if p.Subresource == "log" && s.store.IsPodChangedByPreview(request.Context(), p.Namespace, p.Name) {
 		return &unsupportedError{"the log of a pod that does not run yet"}
 	}
 	if !s.store.HasPreviewedWrites() || p.Subresource == "log" {
@@ -30,7 +30,7 @@ func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) err
 	switch query := request.URL.Query(); {
 	case err != nil:
 		return err
-	case !s.store.PreviewAffects(address.Resource, address.Namespace):
+	case !s.store.PreviewAffectsList(address.Resource, address.Namespace):
 		return s.relay(w, request, p.Plural == "secrets")
 	case query.Get("watch") == "true" || query.Get("watch") == "1":
 		return s.watch(w, request, address)
@@ -40,8 +40,8 @@ func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) err
 		return err
 	}
 	if address.Name != "" && len(found) == 0 {
-		s.note(func(o *Outcome) { o.ReadDeletedObject = o.ReadDeletedObject || s.store.IsSimulated(address.Ref) })
-		return cluster.NotFound(address.Resource, address.Name)
+		s.note(func(o *SessionOutcome) { o.ReadDeletedObject = o.ReadDeletedObject || s.store.IsSimulated(address.Ref) })
+		return cluster.NewNotFoundError(address.Resource, address.Name)
 	}
 	var answer any
 	switch accept := request.Header.Get("Accept"); {
@@ -60,7 +60,7 @@ func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) err
 	return err
 }
 
-func (s *Session) find(request *http.Request, address store.Address) ([]object.Object, error) {
+func (s *Session) find(request *http.Request, address store.ResourceAndRef) ([]object.Object, error) {
 	query := request.URL.Query()
 	found, err := s.store.Find(request.Context(), address.Resource, cluster.Query{
 		Namespace: address.Namespace, Name: address.Name,
@@ -69,7 +69,7 @@ func (s *Session) find(request *http.Request, address store.Address) ([]object.O
 	for _, o := range found {
 		if s.store.IsSimulated(o.Ref()) {
 			s.assumeReady(o)
-			s.note(func(o *Outcome) { o.ReadPreviewed = true })
+			s.note(func(o *SessionOutcome) { o.ReadPreviewed = true })
 		}
 	}
 	return found, err
@@ -94,7 +94,7 @@ func asAccepted(o object.Object, accept string) object.Object {
 	return object.Object{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o["metadata"]}
 }
 
-func listOf(address store.Address, found []object.Object, accept string) object.Object {
+func listOf(address store.ResourceAndRef, found []object.Object, accept string) object.Object {
 	items := make([]object.Object, len(found))
 	for i, o := range found {
 		items[i] = asAccepted(o, accept)
@@ -116,7 +116,7 @@ func scaleOf(o object.Object) object.Object {
 
 // watch answers a watch of previewed objects. It sends the current objects if the client asks for them, and then sends
 // nothing more.
-func (s *Session) watch(w http.ResponseWriter, request *http.Request, address store.Address) error {
+func (s *Session) watch(w http.ResponseWriter, request *http.Request, address store.ResourceAndRef) error {
 	query := request.URL.Query()
 	var events []any
 	wantsEnd := query.Get("sendInitialEvents") == "true"
@@ -152,7 +152,8 @@ func (s *Session) watch(w http.ResponseWriter, request *http.Request, address st
 
 // fetch sends the program's read to the real server, with the same path and query.
 func (s *Session) fetch(request *http.Request, accept string) (*http.Response, error) {
-	return s.store.Forward(request.Context(), cluster.Request{Path: request.URL.EscapedPath(), Query: request.URL.Query(), Accept: accept})
+	return s.store.ForwardRead(request.Context(),
+		cluster.Request{Path: request.URL.EscapedPath(), Query: request.URL.Query(), Accept: accept})
 }
 
 // relay streams the real server's response to the program. Secrets in the response are registered, so that the report
@@ -169,7 +170,7 @@ func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets
 	defer func() { _ = response.Body.Close() }()
 	// Errors on paths that name no object are expected: kubectl tries several forms of OpenAPI, and carries on when an
 	// aggregated API is down.
-	_, namesObjects := ParsePath(request.URL.Path)
+	_, namesObjects := ParseAPIPath(request.URL.Path)
 	s.noteCode(response.StatusCode, !namesObjects && response.StatusCode != http.StatusUnauthorized)
 	for _, name := range []string{"Content-Type", "Warning", "Retry-After", "Location"} {
 		w.Header()[name] = response.Header[name]
@@ -195,7 +196,7 @@ func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets
 func (s *Session) collectSecrets(answer []byte) {
 	decoded, _ := object.Decode(answer) // A response that is not a JSON object contains no Secret.
 	s.store.Secrets.AddFromObjects(decoded)
-	for _, item := range decoded.Objects("items") {
+	for _, item := range decoded.MapsAt("items") {
 		item["apiVersion"], item["kind"] = "v1", object.Secret
 		if !IsHelmRevision(item) {
 			s.store.Secrets.AddFromObjects(item)

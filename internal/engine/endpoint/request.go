@@ -16,9 +16,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Write is a decoded HTTP request to write an object, from Helm's SDK or from a program that uses the endpoint.
-type Write struct {
-	store.Address
+// WriteRequest is a decoded HTTP request to write an object, from Helm's SDK or from a program that uses the endpoint.
+type WriteRequest struct {
+	store.ResourceAndRef
 	Method    string
 	PatchType types.PatchType
 	Options   mutation.Options
@@ -27,10 +27,10 @@ type Write struct {
 	raw json.RawMessage
 }
 
-// DecodeWrite decodes a write request. body must be JSON.
-func DecodeWrite(address store.Address, request *http.Request, body []byte) Write {
+// DecodeWriteRequest decodes a write request. body must be JSON.
+func DecodeWriteRequest(address store.ResourceAndRef, request *http.Request, body []byte) WriteRequest {
 	query := request.URL.Query()
-	w := Write{Address: address, Method: request.Method, raw: body}
+	w := WriteRequest{ResourceAndRef: address, Method: request.Method, raw: body}
 	if w.Method == http.MethodPatch {
 		mediaType, _, _ := strings.Cut(request.Header.Get("Content-Type"), ";")
 		w.PatchType = types.PatchType(mediaType)
@@ -43,18 +43,18 @@ func DecodeWrite(address store.Address, request *http.Request, body []byte) Writ
 	return w
 }
 
-// Placeholder returns a minimal object with only a name and kind, to use as the live object when the user may write it
-// but not read it.
-func (w Write) Placeholder() object.Object {
+// PlaceholderLiveObject returns a minimal object with only a name and kind, to use as the live object when the user may
+// write it but not read it.
+func (w WriteRequest) PlaceholderLiveObject() object.Object {
 	if w.Method == http.MethodPost {
 		return nil
 	}
 	return object.Object{"apiVersion": w.APIVersion, "kind": w.Kind, "metadata": map[string]any{"namespace": w.Namespace, "name": w.Name}}
 }
 
-// Mutation converts the request into a Mutation, or returns the error that the server would. live is nil if the object
+// ToMutation converts the request into a Mutation, or returns the error that the server would. live is nil if the object
 // does not exist.
-func (w Write) Mutation(live object.Object) (m mutation.Mutation, err error) {
+func (w WriteRequest) ToMutation(live object.Object) (m mutation.Mutation, err error) {
 	body := w.Body.Copy()
 	if body != nil && w.Method != http.MethodDelete && (w.Method != http.MethodPatch || w.PatchType == types.ApplyPatchType) {
 		// client-go's typed clients leave apiVersion and kind out of the body.
@@ -68,13 +68,13 @@ func (w Write) Mutation(live object.Object) (m mutation.Mutation, err error) {
 	}
 	switch {
 	case w.Method == http.MethodPost && live != nil:
-		return m, cluster.AlreadyExists(w.Resource, w.Name)
+		return m, cluster.NewAlreadyExistsError(w.Resource, w.Name)
 	case w.Method == http.MethodPost:
 		m = mutation.NewCreate(w.Resource, body, w.Options)
 	case w.PatchType == types.ApplyPatchType:
 		m = mutation.NewApply(w.Resource, live, body, w.Options)
 	case live == nil:
-		return m, cluster.NotFound(w.Resource, w.Name)
+		return m, cluster.NewNotFoundError(w.Resource, w.Name)
 	case w.Method == http.MethodPut:
 		m = mutation.NewReplace(w.Resource, live, body, w.Options)
 	case w.Method == http.MethodPatch && body != nil:
@@ -100,10 +100,10 @@ func IsHelmRevision(o object.Object) bool {
 	return isStorage && o.Label("owner") == "helm" && strings.HasPrefix(o.Name(), "sh.helm.release.")
 }
 
-// StatusOf converts any error into a Kubernetes Status response. If the client saw a network error instead, client-go
+// ErrorToStatus converts any error into a Kubernetes Status response. If the client saw a network error instead, client-go
 // would retry a request that the Store has already given up on.
-func StatusOf(err error) metav1.Status {
-	status := cluster.Status(err)
+func ErrorToStatus(err error) metav1.Status {
+	status := cluster.StatusOfError(err)
 	status.APIVersion = "v1"
 	status.Kind = "Status"
 	status.Status = metav1.StatusFailure

@@ -45,13 +45,13 @@ type Session struct {
 	undoing         bool // Helm has marked that revision as failed or uninstalling, so its next writes are a rollback
 
 	mu       sync.Mutex
-	outcome  Outcome
+	outcome  SessionOutcome
 	warnings []string
 }
 
-// Outcome summarises what happened to a program's requests. The caller uses it to decide whether the program's failure
-// is real, or is caused by the preview.
-type Outcome struct {
+// SessionOutcome summarises what happened to a program's requests. The caller uses it to decide whether the program's
+// failure is real, or is caused by the preview.
+type SessionOutcome struct {
 	// Unsupported describes a request that the endpoint refused to serve, such as an exec into a container.
 	Unsupported string
 	// HadError is set if the cluster was unreachable, or if it rejected the user or a write.
@@ -70,7 +70,7 @@ type Outcome struct {
 }
 
 // Outcome returns what happened to the program's requests. It is final once the program has exited.
-func (s *Session) Outcome() Outcome {
+func (s *Session) Outcome() SessionOutcome {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outcome.ConnectError = s.connectError
@@ -78,7 +78,7 @@ func (s *Session) Outcome() Outcome {
 	return s.outcome
 }
 
-func (s *Session) note(change func(*Outcome)) {
+func (s *Session) note(change func(*SessionOutcome)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.outcome)
@@ -115,14 +115,14 @@ func (s *Session) serve(w http.ResponseWriter, request *http.Request) {
 	if err == nil {
 		return
 	}
-	status := StatusOf(err)
+	status := ErrorToStatus(err)
 	if cluster.IsNotServed(err) {
 		status.Code, status.Reason = http.StatusNotFound, metav1.StatusReasonNotFound
 		status.Message = "the server could not find the requested resource"
 	}
 	if unsupported, is := errors.AsType[*unsupportedError](err); is {
 		status.Code, status.Reason = http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed
-		s.note(func(o *Outcome) { o.Unsupported = unsupported.what })
+		s.note(func(o *SessionOutcome) { o.Unsupported = unsupported.what })
 	}
 	isExpected := apierrors.IsAlreadyExists(err) || servertext.IsBlockedByDisruptionBudget(err) || request.Context().Err() != nil
 	s.noteCode(int(status.Code), isExpected)
@@ -131,12 +131,14 @@ func (s *Session) serve(w http.ResponseWriter, request *http.Request) {
 
 func (s *Session) noteCode(code int, isExpected bool) {
 	if code >= http.StatusBadRequest && code != http.StatusNotFound && !isExpected {
-		s.note(func(o *Outcome) { o.HadError, o.Invalid = true, o.Invalid || code == http.StatusUnprocessableEntity })
+		s.note(func(o *SessionOutcome) {
+			o.HadError, o.Invalid = true, o.Invalid || code == http.StatusUnprocessableEntity
+		})
 	}
 }
 
 func (s *Session) answer(w http.ResponseWriter, request *http.Request) error {
-	p, namesObjects := ParsePath(request.URL.Path)
+	p, namesObjects := ParseAPIPath(request.URL.Path)
 	reads := request.Method == http.MethodGet
 	served := writtenSubresources
 	if reads {
@@ -162,8 +164,8 @@ func (s *Session) answer(w http.ResponseWriter, request *http.Request) error {
 	return s.write(w, request, p)
 }
 
-func (s *Session) address(ctx context.Context, p Path) (store.Address, error) {
-	resource, isBuiltin := object.BuiltinByPlural(p.APIVersion, p.Plural)
+func (s *Session) address(ctx context.Context, p APIPath) (store.ResourceAndRef, error) {
+	resource, isBuiltin := object.BuiltinResourceByPlural(p.APIVersion, p.Plural)
 	var err error
 	if !isBuiltin {
 		resource, err = s.store.Resolve(ctx, p.APIVersion, p.Plural)
@@ -171,5 +173,5 @@ func (s *Session) address(ctx context.Context, p Path) (store.Address, error) {
 	if err == nil && (resource.APIVersion != p.APIVersion || resource.Plural != p.Plural) {
 		err = &cluster.NotServedError{APIVersion: p.APIVersion, Kind: p.Plural}
 	}
-	return store.Address{Resource: resource, Ref: resource.Ref(p.Namespace, p.Name)}, err
+	return store.ResourceAndRef{Resource: resource, Ref: resource.RefTo(p.Namespace, p.Name)}, err
 }

@@ -13,11 +13,11 @@ import (
 )
 
 // scaleMutation converts a write to the scale subresource into a Mutation of the whole workload.
-func scaleMutation(w Write, live object.Object) (mutation.Mutation, error) {
+func scaleMutation(w WriteRequest, live object.Object) (mutation.Mutation, error) {
 	scale := w.Body
 	if w.Method == http.MethodPatch {
 		var err error
-		if scale, err = predict.ObjectAfter(scaleOf(live), mutation.Mutation{PatchType: w.PatchType, Body: w.raw}); err != nil {
+		if scale, err = predict.ObjectAfterWrite(scaleOf(live), mutation.Mutation{PatchType: w.PatchType, Body: w.raw}); err != nil {
 			return mutation.Mutation{}, apierrors.NewBadRequest(err.Error())
 		}
 	}
@@ -29,7 +29,7 @@ func scaleMutation(w Write, live object.Object) (mutation.Mutation, error) {
 
 // evictionMutation converts an Eviction into a Mutation. The program repeats the request until the pod's disruption budget
 // allows it.
-func evictionMutation(w Write, live object.Object) (mutation.Mutation, error) {
+func evictionMutation(w WriteRequest, live object.Object) (mutation.Mutation, error) {
 	var body struct{ DeleteOptions metav1.DeleteOptions }
 	err := json.Unmarshal(w.raw, &body)
 	m := mutation.NewDelete(w.Resource, live, body.DeleteOptions)
@@ -38,9 +38,9 @@ func evictionMutation(w Write, live object.Object) (mutation.Mutation, error) {
 	return m, err
 }
 
-func (s *Session) tokenRequest(w Write) (mutation.Mutation, error) {
+func (s *Session) tokenRequest(w WriteRequest) (mutation.Mutation, error) {
 	ref := object.Ref{APIVersion: "authentication.k8s.io/v1", Kind: "TokenRequest", Namespace: w.Namespace, Name: w.Name}
-	resource, err := s.store.ResolveForWrite(s.ctx, ref)
+	resource, err := s.store.ResolveOrAssumeCRD(s.ctx, ref)
 	body := object.Object{
 		"apiVersion": ref.APIVersion, "kind": ref.Kind, "spec": w.Body["spec"],
 		"metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name},

@@ -31,15 +31,15 @@ type tableRow struct {
 
 // table builds the Table that kubectl get prints. The columns come from the real server, and so do the rows of objects
 // that the preview has not changed.
-func (s *Session) table(request *http.Request, address store.Address, found []object.Object) (tableAnswer, error) {
+func (s *Session) table(request *http.Request, address store.ResourceAndRef, found []object.Object) (tableAnswer, error) {
 	now := time.Now()
 	answer := tableAnswer{TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "Table"}, Rows: []tableRow{}}
 	servers := s.tableFromServer(request, address)
 	answer.Columns = servers.Columns
-	cells := func(o object.Object) []any { return table.Cells(o, answer.Columns, now) }
+	cells := func(o object.Object) []any { return table.BuiltinRowCells(o, answer.Columns, now) }
 	if crd := s.crdOf(request, address.Resource); crd != nil {
-		answer.Columns = table.CustomColumns(crd, address.APIVersion)
-		cells = func(o object.Object) []any { return table.CustomCells(o, crd, now) }
+		answer.Columns = table.CustomResourceColumns(crd, address.APIVersion)
+		cells = func(o object.Object) []any { return table.CustomResourceRowCells(o, crd, now) }
 		servers.Rows = nil
 	} else if len(answer.Columns) == 0 {
 		answer.Columns = []metav1.TableColumnDefinition{{Name: "Name", Type: "string", Format: "name"}, {Name: "Age", Type: "string"}}
@@ -63,7 +63,7 @@ func (s *Session) table(request *http.Request, address store.Address, found []ob
 
 // tableFromServer gets the real server's Table, or an empty Table on any error. It asks for a list even for a single
 // object, so that the columns arrive when the object exists only in the preview.
-func (s *Session) tableFromServer(request *http.Request, address store.Address) (answer tableAnswer) {
+func (s *Session) tableFromServer(request *http.Request, address store.ResourceAndRef) (answer tableAnswer) {
 	path, query := request.URL.EscapedPath(), request.URL.Query()
 	query.Del("limit")
 	query.Del("includeObject")
@@ -83,6 +83,6 @@ func (s *Session) crdOf(request *http.Request, resource object.Resource) object.
 	if !strings.Contains(resource.Group(), ".") {
 		return nil
 	}
-	crd, _ := s.store.Get(request.Context(), object.MustBuiltin("CustomResourceDefinition"), "", resource.CRDName())
+	crd, _ := s.store.Get(request.Context(), object.MustBuiltinResource("CustomResourceDefinition"), "", resource.CRDName())
 	return crd
 }

@@ -25,7 +25,7 @@ import (
 
 const protobufType = "application/vnd.kubernetes.protobuf"
 
-func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) error {
+func (s *Session) write(w http.ResponseWriter, request *http.Request, p APIPath) error {
 	body, err := jsonBody(request)
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) er
 	if err != nil {
 		return err
 	}
-	write := DecodeWrite(address, request, body)
+	write := DecodeWriteRequest(address, request, body)
 	write.Options.Subresource = p.Subresource
 	// Without a fieldManager parameter, the API server takes the manager's name from the User-Agent.
 	write.Options.FieldManager = cmp.Or(write.Options.FieldManager, strings.Split(request.UserAgent(), "/")[0])
@@ -85,7 +85,7 @@ func jsonBody(request *http.Request) ([]byte, error) {
 	return nil, apierrors.NewBadRequest("the request's body is not JSON")
 }
 
-func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation, err error) {
+func (s *Session) mutation(w WriteRequest, request *http.Request) (m mutation.Mutation, err error) {
 	subresource := w.Options.Subresource
 	switch {
 	case subresource == "token":
@@ -98,14 +98,14 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	var live object.Object
 	if w.Name != "" && w.Resource.SupportsGet() {
 		if live, err = s.store.Get(s.ctx, w.Resource, w.Namespace, w.Name); apierrors.IsForbidden(err) {
-			live = w.Placeholder()
+			live = w.PlaceholderLiveObject()
 		} else if err != nil {
 			return m, err
 		}
 	}
 	switch _, isBuiltin := schema.TypeOfKind(w.APIVersion, w.Kind); {
 	case live == nil && subresource != "":
-		return m, cluster.NotFound(w.Resource, w.Name)
+		return m, cluster.NewNotFoundError(w.Resource, w.Name)
 	case subresource == "scale":
 		m, err = scaleMutation(w, live)
 	case subresource == "eviction":
@@ -115,14 +115,14 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 		return m, apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, w.Method, resource, w.Name, "", 0, false)
 	default:
 		s.restoreLiveStatus(w, live)
-		m, err = w.Mutation(live)
+		m, err = w.ToMutation(live)
 	}
 	return s.withRequestDetails(m, request), err
 }
 
 // generateName generates the name of an object that has generateName, so that retrying after a lost response cannot
 // create two objects. Under a plan, the name comes from the plan.
-func (s *Session) generateName(w *Write) {
+func (s *Session) generateName(w *WriteRequest) {
 	if generated := w.Body.WithGeneratedName(); generated != nil {
 		if planned := s.store.Names.NameFor(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
 			generated.Set(planned, "metadata", "name")
@@ -135,7 +135,7 @@ func (s *Session) generateName(w *Write) {
 // restoreLiveStatus replaces the status in a PUT with the live status, if the program is only sending back what it
 // read. Controllers change the status between the preview and the real run, and the server ignores it wherever status
 // is a subresource.
-func (s *Session) restoreLiveStatus(w Write, live object.Object) {
+func (s *Session) restoreLiveStatus(w WriteRequest, live object.Object) {
 	if w.Body == nil || w.Method == http.MethodPatch || w.Method == http.MethodDelete || w.Options.Subresource != "" {
 		return
 	}

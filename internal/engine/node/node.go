@@ -31,7 +31,7 @@ func (t Taint) matches(live object.Object) bool {
 // AddTaints returns an edit that adds or updates taints on a node. If only is set, it also removes all other taints.
 func AddTaints(taints []Taint, only bool) edit.Func {
 	return func(live object.Object) (object.Object, error) {
-		kept := live.Objects("spec", "taints")
+		kept := live.MapsAt("spec", "taints")
 		if only {
 			kept = slices.DeleteFunc(kept, func(o object.Object) bool { return !anyMatches(taints, o) })
 		}
@@ -53,7 +53,7 @@ func AddTaints(taints []Taint, only bool) edit.Func {
 // RemoveTaints returns an edit that removes taints from a node, whatever their values.
 func RemoveTaints(taints []Taint) edit.Func {
 	return func(live object.Object) (object.Object, error) {
-		kept := slices.DeleteFunc(live.Objects("spec", "taints"), func(o object.Object) bool { return anyMatches(taints, o) })
+		kept := slices.DeleteFunc(live.MapsAt("spec", "taints"), func(o object.Object) bool { return anyMatches(taints, o) })
 		return withTaints(live, kept), nil
 	}
 }

@@ -34,17 +34,17 @@ func (c Container) String() string {
 }
 
 func (c Container) read(ctx context.Context) (object.Object, error) {
-	return c.Store.GetExisting(ctx, object.MustBuiltin("Pod"), c.Namespace, c.Pod)
+	return c.Store.GetExisting(ctx, object.MustBuiltinResource("Pod"), c.Namespace, c.Pod)
 }
 
-// IsSimulated reports whether a preview has created, replaced or deleted the pod, so that its containers cannot be
-// reached yet.
-func (c Container) IsSimulated(ctx context.Context) bool {
-	return c.Store.IsPodSimulated(ctx, c.Namespace, c.Pod)
+// IsPodChangedByPreview reports whether a preview has created, replaced or deleted the pod, so that its containers
+// cannot be reached yet.
+func (c Container) IsPodChangedByPreview(ctx context.Context) bool {
+	return c.Store.IsPodChangedByPreview(ctx, c.Namespace, c.Pod)
 }
 
-// WithDefaultContainer fills in the container that kubectl would choose, if none is named. Reading the pod also checks that the
-// server is reachable, with the retries and the timeout that an exec does not have.
+// WithDefaultContainer fills in the container that kubectl would choose, if none is named. Reading the pod also checks
+// that the server is reachable, with the retries and the timeout that an exec does not have.
 func (c Container) WithDefaultContainer(ctx context.Context) (Container, error) {
 	pod, err := c.read(ctx)
 	if apierrors.IsForbidden(err) {
@@ -60,8 +60,8 @@ func (c Container) WithDefaultContainer(ctx context.Context) (Container, error) 
 	return c, nil
 }
 
-// RequireRunning checks that the container exists and is running. The name may be empty only if the pod has one container. The
-// error messages are those of kubernetes.core, because playbooks match them.
+// RequireRunning checks that the container exists and is running. The name may be empty only if the pod has one
+// container. The error messages are those of kubernetes.core, because playbooks match them.
 func (c Container) RequireRunning(ctx context.Context) (Container, error) {
 	pod, err := c.read(ctx)
 	if err != nil {
@@ -76,7 +76,7 @@ func (c Container) RequireRunning(ctx context.Context) (Container, error) {
 		return c, fmt.Errorf("Pod has no container %s", c.Name)
 	}
 	for _, list := range []string{"containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"} {
-		for _, status := range pod.Objects("status", list) {
+		for _, status := range pod.MapsAt("status", list) {
 			if status.String("name") == c.Name && status.Get("state", "running") != nil {
 				return c, nil
 			}
@@ -88,7 +88,7 @@ func (c Container) RequireRunning(ctx context.Context) (Container, error) {
 func containerNames(pod object.Object, lists ...string) []string {
 	var names []string
 	for _, list := range lists {
-		for _, container := range pod.Objects("spec", list) {
+		for _, container := range pod.MapsAt("spec", list) {
 			names = append(names, container.String("name"))
 		}
 	}

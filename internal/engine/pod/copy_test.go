@@ -93,11 +93,11 @@ func TestCopy(t *testing.T) {
 			"upload": func(t *testing.T, from, to string, dryRun bool) ([]string, error) {
 				source, err := SourceFromPath(from+"/"+c.from, nil, nil)
 				Must(t, err)
-				return Copy{Container: localContainer(t, to, true), Local: from + "/" + c.from,
+				return Copier{Container: localContainer(t, to, true), Local: from + "/" + c.from,
 					Remote: c.to, DryRun: dryRun}.Upload(t.Context(), source)
 			},
 			"download": func(t *testing.T, from, to string, dryRun bool) ([]string, error) {
-				return Copy{Container: localContainer(t, from, true), Local: to + "/" + c.to,
+				return Copier{Container: localContainer(t, from, true), Local: to + "/" + c.to,
 					Remote: c.from, DryRun: dryRun}.Download(t.Context())
 			},
 		} {
@@ -120,7 +120,7 @@ func TestCopy(t *testing.T) {
 
 func TestCopyWithoutAShell(t *testing.T) {
 	remote, back, warned := makeTree(t, ""), makeTree(t, ""), ""
-	c := Copy{
+	c := Copier{
 		Container: localContainer(t, remote, false), Local: back + "/b", Remote: "dir/a", Warn: func(warning string) { warned = warning },
 	}
 	_, err := c.Upload(t.Context(), SourceFromContent([]byte("text")))
@@ -133,8 +133,8 @@ func TestCopyWithoutAShell(t *testing.T) {
 
 func TestACopyThatCannotBeMade(t *testing.T) {
 	local, remote := makeTree(t, "tree/a=1"), makeTree(t, "dir/ file=x")
-	at := func(path string) Copy {
-		return Copy{Container: localContainer(t, remote, true), Local: local + "/tree", Remote: path}
+	at := func(path string) Copier {
+		return Copier{Container: localContainer(t, remote, true), Local: local + "/tree", Remote: path}
 	}
 	tree, err := SourceFromPath(local+"/tree", nil, nil)
 	Must(t, err)
@@ -156,10 +156,10 @@ func TestATruncatedStreamIsNoSuccess(t *testing.T) {
 		_, err := io.WriteString(s.Stdout, "the first half of the output, which is longer than the end marker")
 		return err
 	}}
-	_, err := c.Fetch(t.Context(), "a", local+"/a", false)
+	_, err := c.DownloadFile(t.Context(), "a", local+"/a", false)
 	Contains(t, err, "ended before all of a had arrived")
 	Equal(t, "the local file", readTree(t, local), "a=old")
-	Contains(t, c.Put(t.Context(), local+"/a", "a"), "only a part of")
+	Contains(t, c.UploadFile(t.Context(), local+"/a", "a"), "only a part of")
 }
 
 func TestAnArchiveFromAContainerCannotWriteOutsideTheDestination(t *testing.T) {

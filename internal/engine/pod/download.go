@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// Copy holds the settings for copying files to or from a container.
-type Copy struct {
+// Copier holds the settings for copying files to or from a container.
+type Copier struct {
 	Container     Container
 	Local, Remote string
 	NoPreserve    bool          // uploaded files get the container's user as owner, and default modes
@@ -25,7 +25,7 @@ type Copy struct {
 
 // Download copies a file or a folder from the container, and returns the local paths that it changed. No local file is
 // replaced until everything has arrived.
-func (c Copy) Download(ctx context.Context) ([]string, error) {
+func (c Copier) Download(ctx context.Context) ([]string, error) {
 	folder, exists, err := c.inspectRemote(ctx)
 	if err != nil {
 		return nil, err
@@ -36,9 +36,9 @@ func (c Copy) Download(ctx context.Context) ([]string, error) {
 	info, err := os.Stat(c.Local)
 	intoFolder := err == nil && info.IsDir()
 	if !folder && intoFolder {
-		return c.Container.Fetch(ctx, c.Remote, filepath.Join(c.Local, path.Base(c.Remote)), c.DryRun)
+		return c.Container.DownloadFile(ctx, c.Remote, filepath.Join(c.Local, path.Base(c.Remote)), c.DryRun)
 	} else if !folder {
-		return c.Container.Fetch(ctx, c.Remote, c.Local, c.DryRun)
+		return c.Container.DownloadFile(ctx, c.Remote, c.Local, c.DryRun)
 	}
 	in, err := openStagingArea(c.Local, c.DryRun)
 	if err != nil {
@@ -111,8 +111,8 @@ func staysInside(name, target string) bool {
 	return !path.IsAbs(target) && filepath.IsLocal(path.Join(path.Dir(name), target))
 }
 
-// rejectPathsThroughLinks fails if a path in the archive leads through one of the archive's own symbolic links. A real tar never
-// writes that, and it could escape the destination.
+// rejectPathsThroughLinks fails if a path in the archive leads through one of the archive's own symbolic links. A real
+// tar never writes that, and it could escape the destination.
 func rejectPathsThroughLinks(entries []entry) error {
 	links := map[string]bool{}
 	for _, e := range entries {

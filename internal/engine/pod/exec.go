@@ -20,8 +20,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 )
 
-// Output is the exit code and output of a command.
-type Output struct {
+// ExecOutput is the exit code and output of a command.
+type ExecOutput struct {
 	Code           int
 	Stdout, Stderr []byte
 }
@@ -38,7 +38,7 @@ func (e *ExecError) Error() string {
 func (e *ExecError) Unwrap() error { return e.Err }
 
 // Run runs a command in the container and waits for it. A non-zero exit code is not an error. stdin may be nil.
-func (c Container) Run(ctx context.Context, command []string, stdin io.Reader) (Output, error) {
+func (c Container) Run(ctx context.Context, command []string, stdin io.Reader) (ExecOutput, error) {
 	var stdout bytes.Buffer
 	output, err := c.stream(ctx, command, stdin, &stdout)
 	if err == nil {
@@ -62,7 +62,7 @@ func (c Container) runChecked(ctx context.Context, command []string, stdin io.Re
 	return err
 }
 
-func (c Container) stream(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) (Output, error) {
+func (c Container) stream(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) (ExecOutput, error) {
 	execute := c.negotiate
 	if c.execute != nil {
 		execute = c.execute
@@ -71,23 +71,23 @@ func (c Container) stream(ctx context.Context, command []string, stdin io.Reader
 	streams := remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &stderr}
 	// client-go ignores ctx while it waits for the protocol upgrade, and while it closes a stream that the other side
 	// does not read.
-	_, err := interrupt.Await(ctx, func() (any, error) { return nil, execute(ctx, command, streams) })
+	_, err := interrupt.AwaitOrCancel(ctx, func() (any, error) { return nil, execute(ctx, command, streams) })
 	if exit, ok := errors.AsType[exec.CodeExitError](err); ok || err == nil {
-		return Output{Code: exit.Code, Stderr: stderr.Bytes()}, nil
+		return ExecOutput{Code: exit.Code, Stderr: stderr.Bytes()}, nil
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // The URL is dropped because it contains the command, which may contain a secret.
 	}
-	return Output{}, &ExecError{c, err}
+	return ExecOutput{}, &ExecError{c, err}
 }
 
 // negotiate runs the command over SPDY, and falls back to WebSocket only if a proxy does not allow SPDY. SPDY is
 // preferred because, over WebSocket, the API server reports success when it loses the kubelet. The fallback is used
 // only if the command cannot have started.
 func (c Container) negotiate(ctx context.Context, command []string, streams remotecommand.StreamOptions) error {
-	path, err := cluster.ObjectPath(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
+	path, err := cluster.ObjectURLPath(object.MustBuiltinResource("Pod"), c.Namespace, c.Pod)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (c Container) negotiate(ctx context.Context, command []string, streams remo
 		"stdout":    {"true"},
 		"stderr":    {"true"},
 	}
-	config, err := c.Store.StreamConfig(ctx)
+	config, err := c.Store.ConfigForExecStream(ctx)
 	if err != nil {
 		return err
 	}

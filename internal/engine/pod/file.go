@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// Put writes one file into the container. Unlike Upload, it does not need tar and does not check whether the file is
+// UploadFile writes one file into the container. Unlike Upload, it does not need tar and does not check whether the file is
 // already there.
-func (c Container) Put(ctx context.Context, local, remote string) error {
+func (c Container) UploadFile(ctx context.Context, local, remote string) error {
 	file, err := os.Open(local)
 	if err != nil {
 		return err
@@ -32,8 +32,8 @@ func (c Container) Put(ctx context.Context, local, remote string) error {
 	return nil
 }
 
-// Fetch downloads one file from the container, following a symbolic link. It does not need tar.
-func (c Container) Fetch(ctx context.Context, remote, local string, dryRun bool) ([]string, error) {
+// DownloadFile downloads one file from the container, following a symbolic link. It does not need tar.
+func (c Container) DownloadFile(ctx context.Context, remote, local string, dryRun bool) ([]string, error) {
 	if resolved, err := filepath.EvalSymlinks(local); err == nil {
 		local = resolved
 	}

@@ -18,7 +18,7 @@ type LogOptions struct {
 
 // Log returns the container's log. If no container is named, the pod must have only one.
 func (c Container) Log(ctx context.Context, options LogOptions) ([]byte, error) {
-	path, err := cluster.ObjectPath(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
+	path, err := cluster.ObjectURLPath(object.MustBuiltinResource("Pod"), c.Namespace, c.Pod)
 	if err != nil {
 		return nil, err
 	}
@@ -32,8 +32,8 @@ func (c Container) Log(ctx context.Context, options LogOptions) ([]byte, error) 
 	return c.Store.GetRaw(ctx, cluster.Request{Path: path + "/log", Query: query, Accept: "application/json, */*"})
 }
 
-// AllContainers returns all containers of the pod, except init and ephemeral containers.
-func (c Container) AllContainers(ctx context.Context) ([]Container, error) {
+// ContainersOfPod returns all containers of the pod, except init and ephemeral containers.
+func (c Container) ContainersOfPod(ctx context.Context) ([]Container, error) {
 	pod, err := c.read(ctx)
 	var all []Container
 	for _, c.Name = range containerNames(pod, "containers") {

@@ -12,9 +12,9 @@ import (
 
 // The functions in this file copy files for a container that has no sh, using only test, tar and cat.
 
-// inspectRemote reports whether the remote path exists and is a folder. It runs the first command of a copy, so it also detects
-// a container without a shell.
-func (c *Copy) inspectRemote(ctx context.Context) (folder, exists bool, err error) {
+// inspectRemote reports whether the remote path exists and is a folder. It runs the first command of a copy, so it also
+// detects a container without a shell.
+func (c *Copier) inspectRemote(ctx context.Context) (folder, exists bool, err error) {
 	folder, exists, err = c.Container.isFolder(ctx, c.Remote)
 	if err == nil || errors.Is(err, errConnectionLost) ||
 		!c.Container.canRun(ctx, "test", "x") || c.Container.canRun(ctx, "sh", "-c", ":") {

@@ -12,30 +12,30 @@ import (
 	"time"
 )
 
-// Source is the local files of an upload. Its first entry, named ".", is the file or folder itself.
-type Source struct {
+// UploadSource is the local files of an upload. Its first entry, named ".", is the file or folder itself.
+type UploadSource struct {
 	entries []entry
 	literal bool // it comes from the content option, so it has no name, mode or owner
 }
 
-// SourceFromContent returns a Source with one file that has the given content, readable only by the container's user.
-func SourceFromContent(content []byte) Source {
+// SourceFromContent returns a UploadSource with one file that has the given content, readable only by the container's user.
+func SourceFromContent(content []byte) UploadSource {
 	e := entry{name: ".", mode: 0o600}
 	e.setContent(content)
-	return Source{entries: []entry{e}, literal: true}
+	return UploadSource{entries: []entry{e}, literal: true}
 }
 
-// SourceFromPath returns a Source with the names and checksums of a local file or folder. It follows a symbolic link only at
-// local itself. If decrypted is not nil, it is the content of the file, decrypted from Ansible Vault.
-func SourceFromPath(local string, decrypted []byte, warn func(string)) (Source, error) {
+// SourceFromPath returns a UploadSource with the names and checksums of a local file or folder. It follows a symbolic
+// link only at local itself. If decrypted is not nil, it is the content of the file, decrypted from Ansible Vault.
+func SourceFromPath(local string, decrypted []byte, warn func(string)) (UploadSource, error) {
 	top, err := filepath.EvalSymlinks(local)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Playbooks match this message of kubernetes.core.
-		return Source{}, fmt.Errorf("%s does not exist in local filesystem", local)
+		return UploadSource{}, fmt.Errorf("%s does not exist in local filesystem", local)
 	} else if err != nil {
-		return Source{}, err
+		return UploadSource{}, err
 	}
-	var source Source
+	var source UploadSource
 	err = filepath.Walk(top, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ const stallLimit = 300 * time.Second
 // withTimeout returns a context that is cancelled when an upload takes too long, and the reader to upload from. The context
 // has no deadline, because the WebSocket library would set it on its socket and report a socket error instead of the
 // cause.
-func (c Copy) withTimeout(ctx context.Context, archive io.Reader) (_ context.Context, _ io.Reader, stop func()) {
+func (c Copier) withTimeout(ctx context.Context, archive io.Reader) (_ context.Context, _ io.Reader, stop func()) {
 	limit := stallLimit
 	cause := fmt.Errorf("the copy timed out after %s with no progress, and may have left a partial file; set copy_timeout to wait longer",
 		limit)

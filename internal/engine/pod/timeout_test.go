@@ -20,7 +20,7 @@ func TestHowLongAnUploadMayTake(t *testing.T) {
 		"stalled within timeout": {time.Hour, 301 * time.Second, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			ctx, archive, stop := Copy{Timeout: c.timeout}.withTimeout(t.Context(), strings.NewReader("ab"))
+			ctx, archive, stop := Copier{Timeout: c.timeout}.withTimeout(t.Context(), strings.NewReader("ab"))
 			defer stop()
 			_, hasDeadline := ctx.Deadline()
 			expect.Equal(t, name+": a deadline that a socket could reach first", hasDeadline, false)

@@ -12,7 +12,7 @@ import (
 
 // Upload sends the files that are missing or different in the container, and verifies that they arrived. It returns
 // their paths, even if it fails after it has begun to write.
-func (c Copy) Upload(ctx context.Context, source Source) ([]string, error) {
+func (c Copier) Upload(ctx context.Context, source UploadSource) ([]string, error) {
 	c.NoPreserve = c.NoPreserve || source.literal
 	destination, err := c.destination(ctx, source)
 	if err != nil {
@@ -46,7 +46,7 @@ func (c Copy) Upload(ctx context.Context, source Source) ([]string, error) {
 // destination returns the path in the container that the source is copied to. As with cp, the source goes inside a
 // folder that exists. The exception is a folder that is the copy from an earlier run, so that a second run changes
 // nothing.
-func (c *Copy) destination(ctx context.Context, source Source) (string, error) {
+func (c *Copier) destination(ctx context.Context, source UploadSource) (string, error) {
 	folder, exists, err := c.inspectRemote(ctx)
 	tree := source.entries[0].mode.IsDir()
 	inside := path.Join(c.Remote, filepath.Base(c.Local))
@@ -74,7 +74,7 @@ func (c *Copy) destination(ctx context.Context, source Source) (string, error) {
 
 // arrange returns the folder in which to unpack the archive, and the entries with the names, modes and owners that they
 // get there.
-func (c Copy) arrange(destination string, source Source) (string, []entry) {
+func (c Copier) arrange(destination string, source UploadSource) (string, []entry) {
 	entries := slices.Clone(source.entries)
 	if c.NoPreserve {
 		for i := range entries {
@@ -90,7 +90,7 @@ func (c Copy) arrange(destination string, source Source) (string, []entry) {
 	return withDotSlash(path.Dir(destination)), entries
 }
 
-func (c Copy) send(ctx context.Context, folder string, entries []entry) error {
+func (c Copier) send(ctx context.Context, folder string, entries []entry) error {
 	flags := "-xmpf"
 	if c.NoPreserve {
 		flags = "-xmof"

@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Choice lists what happens to the set's former members, which this run no longer defines.
-type Choice struct {
+// DeleteOrKeep lists what happens to the set's former members, which this run no longer defines.
+type DeleteOrKeep struct {
 	Delete []object.Object
 	Keep   []KeptObject
 	// NotCompared lists the Secrets that a read-only preview could not read, and that a real run may delete.
@@ -32,11 +32,11 @@ type facts struct {
 	kinds   []string        // the data kinds that the user allows to be pruned
 	manager string          // the field manager of the run
 	kept    []object.Object // the current members, and the former members that are kept
-	advice  advice.Syntax
+	advice  advice.OptionSyntax
 	permits func(object.Ref, mutation.Action) bool
 
 	listPods, listClaims lister
-	dependants           func(owner object.Object) *mutation.Cascade
+	dependants           func(owner object.Object) *mutation.CascadedDeletions
 }
 
 // lister returns the objects of one kind in a namespace, or in all namespaces if namespace is empty.
@@ -49,7 +49,7 @@ func listerOf(ctx context.Context, s *store.Store, kind string, metadataOnly boo
 	return func(namespace string) ([]object.Object, error) {
 		if _, asked := listed[namespace]; !asked {
 			query := cluster.Query{Namespace: namespace, MetadataOnly: metadataOnly}
-			listed[namespace], failed[namespace] = s.Find(ctx, object.MustBuiltin(kind), query)
+			listed[namespace], failed[namespace] = s.Find(ctx, object.MustBuiltinResource(kind), query)
 		}
 		return listed[namespace], failed[namespace]
 	}
@@ -58,9 +58,9 @@ func listerOf(ctx context.Context, s *store.Store, kind string, metadataOnly boo
 // guard returns a reason not to prune an object, or "" if it has none.
 type guard func(facts, object.Object) string
 
-// Choose decides which former members of the set to delete. It considers only recorded members that this run did not
-// apply and that still have the set's label. manager is the field manager of this run.
-func (s *Set) Choose(ctx context.Context, applied []object.Object, manager string) (Choice, error) {
+// ChooseWhatToDelete decides which former members of the set to delete. It considers only recorded members that this
+// run did not apply and that still have the set's label. manager is the field manager of this run.
+func (s *Set) ChooseWhatToDelete(ctx context.Context, applied []object.Object, manager string) (DeleteOrKeep, error) {
 	// Objects are also matched by UID, because some kinds are served under two API groups.
 	kept := map[string]bool{}
 	for _, o := range applied {
@@ -79,7 +79,7 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	}
 	found, err := s.store.ReadAll(ctx, refs)
 	if err != nil {
-		return Choice{}, fmt.Errorf("cannot prune the set %s: %w", s.options.Name, err)
+		return DeleteOrKeep{}, fmt.Errorf("cannot prune the set %s: %w", s.options.Name, err)
 	}
 	dropped := slices.DeleteFunc(found, func(live object.Object) bool {
 		return live.Label(object.ApplySetPartOfLabel) != s.ID || kept[live.UID()]
@@ -89,7 +89,7 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	f.advice = s.store.Advice
 	f.listPods = listerOf(ctx, s.store, "Pod", false)
 	f.listClaims = listerOf(ctx, s.store, object.PersistentVolumeClaim, true)
-	f.dependants = func(owner object.Object) *mutation.Cascade { return s.store.Dependants(ctx, owner) }
+	f.dependants = func(owner object.Object) *mutation.CascadedDeletions { return s.store.Dependants(ctx, owner) }
 	choice := choose(f, dropped)
 	choice.NotCompared = uncompared
 	if len(choice.Delete) > 0 {
@@ -103,14 +103,14 @@ func (s *Set) cannotCompare(ctx context.Context, member object.Ref) bool {
 	if !s.store.ReadOnly || member.GroupKind() != object.Secret {
 		return false
 	}
-	_, err := s.store.Get(ctx, object.MustBuiltin(object.Secret), member.Namespace, member.Name)
+	_, err := s.store.Get(ctx, object.MustBuiltinResource(object.Secret), member.Namespace, member.Name)
 	return s.store.SkipIfSecretsForbidden(member, err)
 }
 
 // choose runs the guards over the former members. The guard for namespaces, CRDs and owners runs last and repeatedly,
 // because each object that is kept may need another to be kept too.
-func choose(f facts, dropped []object.Object) Choice {
-	choice := Choice{Delete: dropped}
+func choose(f facts, dropped []object.Object) DeleteOrKeep {
+	choice := DeleteOrKeep{Delete: dropped}
 	f.kept = slices.Clip(f.kept)
 	spareBy := func(g guard) (some bool) {
 		choice.Delete = slices.DeleteFunc(choice.Delete, func(live object.Object) bool {

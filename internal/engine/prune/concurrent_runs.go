@@ -15,9 +15,9 @@ import (
 // ConfigMap with a resourceVersion precondition. The run that ends second gets a conflict, and must then check that its
 // objects are still as it left them.
 
-// Begin adds the new members to the set's record before any of them is written, so that a run that is killed halfway
-// leaves no object untracked.
-func (s *Set) Begin(ctx context.Context) error {
+// RecordNewMembers adds the new members to the set's record before any of them is written, so that a run that is killed
+// halfway leaves no object untracked.
+func (s *Set) RecordNewMembers(ctx context.Context) error {
 	return s.store.Retry(ctx, store.IsWriteConflict, func(first bool) (err error) {
 		if !first {
 			if s.record, err = s.load(ctx); err != nil {
@@ -33,7 +33,7 @@ func (s *Set) Begin(ctx context.Context) error {
 	})
 }
 
-// RunResult describes what a run has done to a set, for Set.End.
+// RunResult describes what a run has done to a set, for Set.RecordFinalMembers.
 type RunResult struct {
 	Members []object.Ref // the members now: applied, kept, or not yet deleted
 	Deleted []object.Ref
@@ -45,9 +45,9 @@ type RunResult struct {
 // RecordedMembers returns the members that the parent ConfigMap lists.
 func (s *Set) RecordedMembers() []object.Ref { return slices.Collect(maps.Values(s.record.members)) }
 
-// End saves the set's final members. If a concurrent run has undone this run's work, it saves the members of both runs
-// and returns an error.
-func (s *Set) End(ctx context.Context, e RunResult) error {
+// RecordFinalMembers saves the set's final members. If a concurrent run has undone this run's work, it saves the
+// members of both runs and returns an error.
+func (s *Set) RecordFinalMembers(ctx context.Context, e RunResult) error {
 	ours := membersOf(e.Members)
 	known := s.record.members
 	if !e.Changed && maps.Equal(ours, known) {

@@ -33,7 +33,7 @@ func keepIfOwnsClaims(f facts, live object.Object) string {
 			return fmt.Sprintf("%s would go with it; %s", lost.Ref, f.howToAllow(object.PersistentVolumeClaim))
 		}
 	}
-	for _, unseen := range cmp.Or(owned, &mutation.Cascade{}).UnlistedKinds {
+	for _, unseen := range cmp.Or(owned, &mutation.CascadedDeletions{}).UnlistedKinds {
 		// An unavailable aggregated API is ignored. A metrics server is often down for good, and must not block all
 		// pruning.
 		if !unseen.Forbidden && !strings.HasPrefix(unseen.Kind, "*.") {

@@ -8,10 +8,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// keepIfControllerCreated keeps an object that a controller created under a former member's name, and that only inherited the set's
-// label. If the set had written the object, managedFields would attribute the label to the set's field manager.
+// keepIfControllerCreated keeps an object that a controller created under a former member's name, and that only
+// inherited the set's label. If the set had written the object, managedFields would attribute the label to the set's
+// field manager.
 func keepIfControllerCreated(f facts, live object.Object) string {
-	owners := live.Objects("metadata", "ownerReferences")
+	owners := live.MapsAt("metadata", "ownerReferences")
 	hasController := slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Bool("controller") })
 	for _, manager := range ownership.ManagersOf(live, "metadata", "labels", object.ApplySetPartOfLabel) {
 		ours := manager.Name == cluster.FieldManager || manager.Name == f.manager

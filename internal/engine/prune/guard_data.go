@@ -19,5 +19,5 @@ func keepIfHoldsData(f facts, live object.Object) string {
 }
 
 func (f facts) howToAllow(kind string) string {
-	return fmt.Sprintf("add %s to %s to allow that", kind, f.advice.Name("prune_kinds"))
+	return fmt.Sprintf("add %s to %s to allow that", kind, f.advice.OptionName("prune_kinds"))
 }

@@ -43,9 +43,9 @@ func TestOwnsClaims(t *testing.T) {
 	listClaims := func(namespace string) ([]object.Object, error) {
 		return []object.Object{YAML(t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: owner}]}")}, refusals[namespace]
 	}
-	dependants := func(owner object.Object) *mutation.Cascade {
-		return map[string]*mutation.Cascade{
-			"owner": {Deleted: []mutation.Dependant{{Ref: object.MustBuiltin(object.PersistentVolumeClaim).Ref("shop", "data")}}},
+	dependants := func(owner object.Object) *mutation.CascadedDeletions {
+		return map[string]*mutation.CascadedDeletions{
+			"owner": {Deleted: []mutation.Dependant{{Ref: object.MustBuiltinResource(object.PersistentVolumeClaim).RefTo("shop", "data")}}},
 			"blind": {UnlistedKinds: []mutation.UnlistedKind{{Kind: "Part.example.com"}}},
 			"down":  {UnlistedKinds: []mutation.UnlistedKind{{Kind: "*.metrics.k8s.io"}, {Kind: "Role", Forbidden: true}}},
 		}[owner.UID()]
@@ -73,7 +73,7 @@ func TestHolder(t *testing.T) {
 		"a member's CRD":         {fmt.Sprintf(crd, "Gadget"), "still in the set"},
 		"another CRD":            {fmt.Sprintf(crd, "Widget"), ""},
 		"a member's owner":       {"{apiVersion: v1, kind: ConfigMap, metadata: {uid: owner}}", "it owns Gadget used/g"},
-	}.check(t, keepIfContainsMember, facts{parent: configMaps.Ref("home", "set"), kept: []object.Object{staying}})
+	}.check(t, keepIfContainsMember, facts{parent: configMaps.RefTo("home", "set"), kept: []object.Object{staying}})
 }
 
 func TestHelmOwned(t *testing.T) {

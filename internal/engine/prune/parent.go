@@ -28,7 +28,7 @@ const (
 	lastRun = "hawser.dev/run"
 )
 
-var configMaps = object.MustBuiltin("ConfigMap")
+var configMaps = object.MustBuiltinResource("ConfigMap")
 
 // record is the content of a set's parent ConfigMap.
 type record struct {
@@ -55,7 +55,7 @@ func (s *Set) parse(parent object.Object) (record, error) {
 	}
 	unpacked, err := object.DecompressFromText(parent.String("data", "members"))
 	var refs []object.Ref
-	for _, m := range unpacked.Objects("members") {
+	for _, m := range unpacked.MapsAt("members") {
 		refs = append(refs, object.Ref{
 			APIVersion: m.APIVersion(),
 			Kind:       m.Kind(),

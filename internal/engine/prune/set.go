@@ -17,8 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// DataKinds are the kinds whose deletion destroys data. They are pruned only if [Options.Kinds] lists them.
-var DataKinds = []string{"Namespace", "CustomResourceDefinition", "PersistentVolumeClaim", "PersistentVolume", "Project"}
+// DataBearingKinds are the kinds whose deletion destroys data. They are pruned only if [Options.Kinds] lists them.
+var DataBearingKinds = []string{"Namespace", "CustomResourceDefinition", "PersistentVolumeClaim", "PersistentVolume", "Project"}
 
 // Options identify a set and say what may be pruned from it. Their JSON form is stored in plans.
 type Options struct {
@@ -28,15 +28,15 @@ type Options struct {
 	// refused, unless TakeOver is set.
 	Owner    string `json:"owner"`
 	TakeOver bool   `json:"takeOver,omitempty"`
-	// Kinds lists the DataKinds that may be pruned.
+	// Kinds lists the DataBearingKinds that may be pruned.
 	Kinds []string `json:"kinds,omitempty"`
 	// UsedSets maps the State.Key of each set that this playbook has already run to its State.Digest. It detects two
 	// tasks that use one set name for different objects.
 	UsedSets map[string]string `json:"-"`
 }
 
-// State describes a set at the start of a run.
-type State struct {
+// SetSnapshot describes a set at the start of a run.
+type SetSnapshot struct {
 	Parent object.Ref
 	Found  object.Object // the parent ConfigMap, or nil if the set is new
 	Key    string        // identifies this set on this cluster
@@ -46,7 +46,7 @@ type State struct {
 // Set is a Kubernetes ApplySet during one run. Members have the standard ApplySet label, and the parent ConfigMap also
 // lists them by name. Only an object with both can be pruned, so an object that merely inherited the label is safe.
 type Set struct {
-	State
+	SetSnapshot
 	ID string // the value of each member's applyset.kubernetes.io/part-of label
 
 	options Options
@@ -77,11 +77,11 @@ func (m members) with(others members) members {
 
 func (m members) ids() []string { return slices.Sorted(maps.Keys(m)) }
 
-// Open reads a set's record. It refuses a run that could delete the wrong objects, such as a run with no objects or
+// OpenSet reads a set's record. It refuses a run that could delete the wrong objects, such as a run with no objects or
 // with another owner.
-func Open(ctx context.Context, s *store.Store, options Options, defined []object.Ref) (*Set, error) {
+func OpenSet(ctx context.Context, s *store.Store, options Options, defined []object.Ref) (*Set, error) {
 	set := &Set{options: options, store: s, current: membersOf(defined)}
-	set.Parent = configMaps.Ref(options.Namespace, options.Name)
+	set.Parent = configMaps.RefTo(options.Namespace, options.Name)
 	_, isMember := set.current[set.Parent.ID()]
 	switch {
 	case len(validation.IsDNS1123Subdomain(options.Name)) > 0:
@@ -110,7 +110,7 @@ func Open(ctx context.Context, s *store.Store, options Options, defined []object
 // owner returns the owner to save in the set's record, or an error if this run may not use the set.
 func (s *Set) owner() (string, error) {
 	wayOut := "they would delete each other's objects; " +
-		"give each its own set name, or " + s.store.Advice.Enable("take_over_set") + " if this one replaces the other"
+		"give each its own set name, or " + s.store.Advice.HowToEnable("take_over_set") + " if this one replaces the other"
 	digest, claimed := s.options.UsedSets[s.Key]
 	switch {
 	case s.options.TakeOver:
@@ -125,17 +125,18 @@ func (s *Set) owner() (string, error) {
 	return s.options.Owner, nil
 }
 
-// CheckMembership refuses to write an object that belongs to another set, because one of the two sets would later prune it.
-func (s *Set) CheckMembership(live object.Object) error {
+// CheckNotInAnotherSet refuses to write an object that belongs to another set, because one of the two sets would later
+// prune it.
+func (s *Set) CheckNotInAnotherSet(live object.Object) error {
 	if other := live.Label(object.ApplySetPartOfLabel); other != "" && other != s.ID && !s.options.TakeOver {
 		return fmt.Errorf("it belongs to another set; remove it from this one, or %s to move it here",
-			s.store.Advice.Enable("take_over_set"))
+			s.store.Advice.HowToEnable("take_over_set"))
 	}
 	return nil
 }
 
-// IncompleteManifestsError wraps an error in reading the manifests. Pruning must not go ahead then, because it would delete the
-// object that could not be read.
+// IncompleteManifestsError wraps an error in reading the manifests. Pruning must not go ahead then, because it would
+// delete the object that could not be read.
 func IncompleteManifestsError(cause error) error {
 	return fmt.Errorf("%w; nothing was written, because pruning would delete the object that is lost", cause)
 }

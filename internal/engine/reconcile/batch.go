@@ -18,8 +18,8 @@ type batch struct {
 	store    *store.Store
 	options  Options
 	writer   *converge.Writer
-	deletion converge.Deletion
-	pace     schedule.Order
+	deletion converge.DeletionOptions
+	pace     schedule.OrderConstraints
 	items    []*item
 	setID    string // the ApplySet label that each object gets, if pruning is on
 
@@ -30,7 +30,7 @@ type batch struct {
 
 // item tracks one object's progress through a batch.
 type item struct {
-	Outcome
+	ObjectOutcome
 	target   Target
 	position int
 	resource object.Resource
@@ -38,15 +38,17 @@ type item struct {
 	previous *item                // the previous item for the same object, if it is defined more than once
 }
 
-func (it *item) address() store.Address { return store.Address{Resource: it.resource, Ref: it.Ref} }
+func (it *item) address() store.ResourceAndRef {
+	return store.ResourceAndRef{Resource: it.resource, Ref: it.Ref}
+}
 
 func newBatch(s *store.Store, targets []Target, options Options) *batch {
 	b := &batch{store: s, options: options, latest: map[string]*item{}}
-	b.writer = &converge.Writer{Mode: options.mode(), Store: s, Warn: options.Warn}
-	b.deletion = converge.Deletion{Options: options.Delete}
-	b.pace = schedule.Order{Deleting: options.State == Absent, Sequential: options.Concurrency == 1 || options.waitsForEach()}
+	b.writer = &converge.Writer{WriteMode: options.mode(), Store: s, Warn: options.Warn}
+	b.deletion = converge.DeletionOptions{Options: options.Delete}
+	b.pace = schedule.OrderConstraints{Deleting: options.State == Absent, Sequential: options.Concurrency == 1 || options.waitsForEach()}
 	for i, target := range targets {
-		it := &item{target: target, position: i, Outcome: Outcome{Ref: target.Object.Ref()}}
+		it := &item{target: target, position: i, ObjectOutcome: ObjectOutcome{Ref: target.Object.Ref()}}
 		if target.Found != nil || target.generated {
 			it.read = &converge.ReadResult{Object: target.Found}
 		}
@@ -84,7 +86,7 @@ func (b *batch) check() {
 func (b *batch) run(ctx context.Context) {
 	if len(b.items) > 1 && !b.pace.Sequential && !b.stopped.Load() {
 		b.resolveAll(ctx, b.items)
-		if len(b.items) <= schedule.MaxSequential {
+		if len(b.items) <= schedule.MaxObjectsWrittenSequentially {
 			readAhead(ctx, b.store, b.items)
 		}
 	}
@@ -92,7 +94,7 @@ func (b *batch) run(ctx context.Context) {
 	for i, it := range b.items {
 		entries[i] = schedule.Entry{Ref: it.Ref, Served: it.resource.Kind != "", Definition: it.target.Object}
 	}
-	for _, indexes := range schedule.Batches(entries, b.pace) {
+	for _, indexes := range schedule.OrderedBatches(entries, b.pace) {
 		group := make([]*item, len(indexes))
 		for i, index := range indexes {
 			group[i] = b.items[index]
@@ -128,7 +130,7 @@ func (b *batch) runConcurrently(ctx context.Context, items []*item) {
 		chains = append(chains, []*item{it})
 	}
 	readInBulk(ctx, b.store, items)
-	schedule.RunChains(chains, b.options.Concurrency, func(it *item, final bool) bool { return b.writeItem(ctx, it, final) })
+	schedule.RunSequencesConcurrently(chains, b.options.Concurrency, func(it *item, final bool) bool { return b.writeItem(ctx, it, final) })
 }
 
 func (b *batch) fail(it *item, verb string, err error) {
@@ -138,17 +140,17 @@ func (b *batch) fail(it *item, verb string, err error) {
 	}
 }
 
-// ignoresError reports whether continue_on_error lets the task go on after an error. Strict validation errors still fail the
-// task, because validate.fail_on_error decides about those.
-func (b *batch) ignoresError(err *Error) bool {
+// ignoresError reports whether continue_on_error lets the task go on after an error. Strict validation errors still
+// fail the task, because validate.fail_on_error decides about those.
+func (b *batch) ignoresError(err *ObjectError) bool {
 	failedValidation := b.options.FieldValidation == metav1.FieldValidationStrict && err.isValidationError()
 	return b.options.ContinueOnError && !b.isPreflight && !failedValidation
 }
 
-func (b *batch) outcomes() []Outcome {
-	outcomes := make([]Outcome, len(b.items))
+func (b *batch) outcomes() []ObjectOutcome {
+	outcomes := make([]ObjectOutcome, len(b.items))
 	for i, it := range b.items {
-		outcomes[i] = it.Outcome
+		outcomes[i] = it.ObjectOutcome
 	}
 	return outcomes
 }
@@ -157,7 +159,7 @@ func (b *batch) outcomes() []Outcome {
 // continue_on_error does not ignore.
 func joinFailures(ctx context.Context, batches ...*batch) error {
 	interrupt := context.Cause(ctx)
-	var failures Errors
+	var failures ObjectErrors
 	for _, b := range batches {
 		for _, it := range b.items {
 			if it.Err != nil && !b.ignoresError(it.Err) && (interrupt == nil || !errors.Is(it.Err, interrupt)) {

@@ -25,7 +25,7 @@ func unreadItems(items []*item) []*item {
 // readInBulk reads many objects of one kind with a list, which saves a GET for each.
 func readInBulk(ctx context.Context, s *store.Store, items []*item) {
 	items = unreadItems(items)
-	addresses := make([]store.Address, len(items))
+	addresses := make([]store.ResourceAndRef, len(items))
 	for i, it := range items {
 		addresses[i] = it.address()
 	}
@@ -39,7 +39,7 @@ func readInBulk(ctx context.Context, s *store.Store, items []*item) {
 
 // readAhead reads a few objects concurrently, before they are written one at a time.
 func readAhead(ctx context.Context, s *store.Store, items []*item) {
-	parallel.Each(unreadItems(items), schedule.MaxSequential, func(it *item) {
+	parallel.Each(unreadItems(items), schedule.MaxObjectsWrittenSequentially, func(it *item) {
 		live, err := s.Get(ctx, it.resource, it.Ref.Namespace, it.Ref.Name)
 		// A forbidden read is repeated later, because an earlier object, such as a RoleBinding, may grant the right.
 		if !apierrors.IsForbidden(err) {

@@ -26,8 +26,8 @@ type Target struct {
 	generated bool // the name was just generated, so there is no live object to read
 }
 
-// Targets returns a Target for each document.
-func Targets(documents []manifest.Document) []Target {
+// TargetsFromDocuments returns a Target for each document.
+func TargetsFromDocuments(documents []manifest.Document) []Target {
 	targets := make([]Target, len(documents))
 	for i, document := range documents {
 		targets[i].Document = document
@@ -40,20 +40,20 @@ func TargetFromLive(live object.Object) Target {
 	return Target{Document: manifest.Document{Object: live}, Found: live}
 }
 
-// Outcome is the result for one target.
-type Outcome struct {
+// ObjectOutcome is the result for one target.
+type ObjectOutcome struct {
 	converge.Result
 	Ref     object.Ref
 	Started bool // false if an earlier failure stopped the run first
 	Waited  *time.Duration
-	Err     *Error
+	Err     *ObjectError
 }
 
 // Report is the result of Run. It is complete even if Run failed.
 type Report struct {
-	Outcomes []Outcome // one for each target, in the same order
-	Pruned   []Outcome
-	Set      *prune.State // the prune set; nil without Options.Prune
+	Outcomes []ObjectOutcome // one for each target, in the same order
+	Pruned   []ObjectOutcome
+	Set      *prune.SetSnapshot // the prune set; nil without Options.Prune
 }
 
 // Changes returns the changes in the order of the targets, followed by the deletions from pruning.
@@ -63,13 +63,13 @@ func (r Report) Changes() []mutation.Change {
 
 // MayChange reports whether any object changed, or could not be compared with its definition.
 func (r Report) MayChange() bool {
-	return slices.ContainsFunc(slices.Concat(r.Outcomes, r.Pruned), Outcome.MayChange)
+	return slices.ContainsFunc(slices.Concat(r.Outcomes, r.Pruned), ObjectOutcome.MayChange)
 }
 
 // MayChange reports whether the object changed, or could not be compared with its definition.
-func (o Outcome) MayChange() bool { return o.Change != nil || o.NotCompared }
+func (o ObjectOutcome) MayChange() bool { return o.Change != nil || o.NotCompared }
 
-func changesOf(outcomes []Outcome) []mutation.Change {
+func changesOf(outcomes []ObjectOutcome) []mutation.Change {
 	changes := []mutation.Change{}
 	for _, outcome := range outcomes {
 		if outcome.Change != nil {
@@ -92,7 +92,7 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 		s.Secrets.AddFromManifests(target.Object)
 	}
 	if options.Preflight {
-		rehearsal := newBatch(s.Preflight(), targets, options.forDryRun())
+		rehearsal := newBatch(s.PreflightStore(), targets, options.forDryRun())
 		rehearsal.isPreflight = true
 		if _, err := rehearsal.execute(ctx); err != nil {
 			return Report{}, &PreflightError{err}
@@ -101,10 +101,10 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 	return newBatch(s, targets, options).execute(ctx)
 }
 
-// withGeneratedNames generates the name of each object that has generateName, as the server would. With the name known in advance, a
-// create whose response was lost can be retried without making two objects. Under a plan the name comes from the plan,
-// so applying the plan twice makes no second object either.
-func withGeneratedNames(targets []Target, state State, planned *plan.GeneratedNames) []Target {
+// withGeneratedNames generates the name of each object that has generateName, as the server would. With the name known
+// in advance, a create whose response was lost can be retried without making two objects. Under a plan the name comes
+// from the plan, so applying the plan twice makes no second object either.
+func withGeneratedNames(targets []Target, state DesiredState, planned *plan.GeneratedNames) []Target {
 	targets = slices.Clone(targets)
 	for i, target := range targets {
 		if generated := target.Object.WithGeneratedName(); generated != nil && state == Present {

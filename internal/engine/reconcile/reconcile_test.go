@@ -12,14 +12,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-func run(l *Lab, s *store.Store, options reconcile.Options, manifests ...string) (reconcile.Report, error) {
+func run(l *K8sFixture, s *store.Store, options reconcile.Options, manifests ...string) (reconcile.Report, error) {
 	documents := Documents(l.T, "["+strings.Join(manifests, ", ")+"]")
 	for _, document := range documents {
 		if document.Object.Namespace() == "" {
 			document.Object.Set(l.NS, "metadata", "namespace")
 		}
 	}
-	return reconcile.Run(l.T.Context(), s, reconcile.Targets(documents), options)
+	return reconcile.Run(l.T.Context(), s, reconcile.TargetsFromDocuments(documents), options)
 }
 
 const (
@@ -54,7 +54,7 @@ func TestWhatAFailureDoesToTheOtherObjects(t *testing.T) {
 		"a wait for all objects follows all writes": {reconcile.Options{Wait: together}, neverRun, []string{"first", "last"}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			_, err := run(l, l.Client, c.options, first, c.middle, last)
 			Equal(t, "failed", err != nil, c.fails)
 			Equal(t, "written", l.LiveNames("ConfigMap"), c.written)
@@ -67,7 +67,7 @@ func TestAnErrorNamesTheFix(t *testing.T) {
 	const frozen = "{kind: ConfigMap, metadata: {name: frozen}, immutable: true, data: {k: old}}"
 	changed := strings.Replace(frozen, "old", "new", 1)
 	for name, c := range map[string]struct {
-		syntax         advice.Syntax
+		syntax         advice.OptionSyntax
 		manifest, want string
 	}{
 		"an immutable field, in a playbook":       {advice.ModuleOptions, changed, "; set recreate: true to delete and create it"},
@@ -84,7 +84,7 @@ func TestAnErrorNamesTheFix(t *testing.T) {
 		"a missing kind, in a playbook": {advice.ModuleOptions, "{metadata: {name: a}}", "or set the kind option"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			l.Apply(t, l.NS, frozen)
 			s := Connect(t, l.Kubeconfig)
 			s.Advice = c.syntax
@@ -113,9 +113,9 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		"a deletion of a kind that is not served": {absent, []string{"{apiVersion: none.example.com/v1, kind: A, metadata: {name: a}}"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := NewLab(t)
+			l := NewK8sFixture(t)
 			l.Apply(t, l.NS, first)
-			for _, s := range []*store.Store{l.Client.Open(store.Options{Mode: store.Preview}), l.Client} {
+			for _, s := range []*store.Store{l.Client.NewStore(store.Options{Mode: store.Preview}), l.Client} {
 				report, err := run(l, s, c.options, c.manifests...)
 				Must(t, err)
 				Equal(t, "changes", []any{len(report.Changes()), report.MayChange()}, []any{c.want, c.want > 0})

@@ -40,19 +40,19 @@ func (b *batch) resolveBy(ctx context.Context, items []*item, resolve resolver) 
 			written.Namespace = cmp.Or(written.Namespace, b.store.Config().Namespace)
 		}
 		it.resource = resource
-		it.Ref = resource.Ref(written.Namespace, written.Name)
+		it.Ref = resource.RefTo(written.Namespace, written.Name)
 	}
 	return failures
 }
 
-// resolveForWrite resolves the items that are about to be written, since an earlier item may have created their CRD. An item that
-// cannot be resolved fails, unless it is to be deleted and its kind is proven not to exist.
+// resolveForWrite resolves the items that are about to be written, since an earlier item may have created their CRD. An
+// item that cannot be resolved fails, unless it is to be deleted and its kind is proven not to exist.
 func (b *batch) resolveForWrite(ctx context.Context, items []*item) {
 	var failures map[*item]error
 	if b.options.State == Absent {
 		failures = b.resolveAll(ctx, items)
 	} else {
-		failures = b.resolveBy(ctx, items, b.store.ResolveForWrite)
+		failures = b.resolveBy(ctx, items, b.store.ResolveOrAssumeCRD)
 	}
 	for it, err := range failures {
 		if cluster.IsNotServed(err) && b.options.State == Absent {

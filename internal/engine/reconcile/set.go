@@ -24,24 +24,24 @@ func runAsSet(ctx context.Context, b *batch) (Report, error) {
 		return Report{Outcomes: b.outcomes()}, err
 	}
 	b.run(ctx)
-	report := Report{Outcomes: b.outcomes(), Set: &set.State}
+	report := Report{Outcomes: b.outcomes(), Set: &set.SetSnapshot}
 	ending := prune.RunResult{Members: set.RecordedMembers()}
 	deleter := &batch{}
 
-	var choice prune.Choice
+	var choice prune.DeleteOrKeep
 	if slices.ContainsFunc(b.items, unfinished) {
 		b.options.Warn(fmt.Sprintf("the set %s was not pruned, because not all of its objects were applied", b.options.Prune.Name))
-	} else if choice, err = set.Choose(ctx, appliedObjects(b), b.writer.Manager()); err == nil {
+	} else if choice, err = set.ChooseWhatToDelete(ctx, appliedObjects(b), b.writer.FieldManagerName()); err == nil {
 		deleter = newDeleter(b, choice.Delete)
 		ending = deleteChosen(ctx, b, deleter, choice)
 		report.Pruned = deleter.outcomes()
 		for _, ref := range choice.NotCompared {
-			report.Pruned = append(report.Pruned, Outcome{Ref: ref, Result: converge.Result{NotCompared: true}})
+			report.Pruned = append(report.Pruned, ObjectOutcome{Ref: ref, Result: converge.Result{NotCompared: true}})
 		}
 	}
 	ending.Changed = len(report.Changes()) > 0
 	if ctx.Err() == nil {
-		err = errors.Join(err, set.End(ctx, ending))
+		err = errors.Join(err, set.RecordFinalMembers(ctx, ending))
 	}
 	if err != nil {
 		return report, errors.Join(joinFailures(ctx, b, deleter), err)
@@ -59,22 +59,22 @@ func openSet(ctx context.Context, b *batch) (*prune.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := prune.Open(ctx, b.store, *b.options.Prune, members)
+	set, err := prune.OpenSet(ctx, b.store, *b.options.Prune, members)
 	if err != nil {
 		return nil, err
 	}
 	b.setID = set.ID
-	b.writer.Admit = set.CheckMembership
+	b.writer.Admit = set.CheckNotInAnotherSet
 
 	// A new set may itself define the namespace in which its record is stored, so that namespace is created first.
-	home := object.MustBuiltin("Namespace").Ref("", set.Parent.Namespace)
+	home := object.MustBuiltinResource("Namespace").RefTo("", set.Parent.Namespace)
 	if i := slices.Index(members, home); i >= 0 && set.Found == nil {
 		b.runConcurrently(ctx, b.items[i:i+1])
 		if b.items[i].Err != nil {
 			return nil, b.items[i].Err
 		}
 	}
-	return set, set.Begin(ctx)
+	return set, set.RecordNewMembers(ctx)
 }
 
 // memberRefs returns a complete reference for every target, including those whose CRD this run has yet to create.
@@ -94,7 +94,7 @@ func memberRefs(ctx context.Context, b *batch) ([]object.Ref, error) {
 		}
 		for _, resource := range object.ResourcesNamed(defined, it.Ref.Kind) {
 			if err != nil && resource.MatchesAPIVersion(cmp.Or(it.Ref.APIVersion, "v1")) {
-				it.Ref = resource.Ref(cmp.Or(it.Ref.Namespace, b.store.Config().Namespace), it.Ref.Name)
+				it.Ref = resource.RefTo(cmp.Or(it.Ref.Namespace, b.store.Config().Namespace), it.Ref.Name)
 			}
 		}
 		refs = append(refs, it.Ref)
@@ -129,14 +129,14 @@ func newDeleter(b *batch, doomed []object.Object) *batch {
 	deleter.pace.Unordered = true
 	deleter.isPreflight = b.isPreflight
 	// The delete is conditional on the resourceVersion, because another set may be taking the object over right now.
-	deleter.deletion = converge.Deletion{
+	deleter.deletion = converge.DeletionOptions{
 		Options:          metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)},
 		RequireUnchanged: true,
 	}
 	return deleter
 }
 
-func deleteChosen(ctx context.Context, b, deleter *batch, choice prune.Choice) prune.RunResult {
+func deleteChosen(ctx context.Context, b, deleter *batch, choice prune.DeleteOrKeep) prune.RunResult {
 	ending := prune.RunResult{IsStillApplied: func() bool { return isStillApplied(ctx, b) }}
 	for _, it := range b.items {
 		ending.Members = append(ending.Members, it.Ref)
@@ -163,7 +163,7 @@ func isStillApplied(ctx context.Context, b *batch) bool {
 	for i, it := range b.items {
 		targets[i].Document = it.target.Document
 	}
-	again := newBatch(b.store.Preflight(), targets, b.options.forDryRun())
+	again := newBatch(b.store.PreflightStore(), targets, b.options.forDryRun())
 	again.setID = b.setID
 	again.run(ctx)
 	return !slices.ContainsFunc(again.items, func(it *item) bool { return unfinished(it) || it.Change != nil })

@@ -28,7 +28,7 @@ func (b *batch) waitFor(ctx context.Context, it *item, timeout time.Duration) {
 	waiter.OnPending = func(latest string) {
 		if latest != reason {
 			reason = latest
-			b.options.Progress(Event{Ref: it.Ref, Waiting: reason})
+			b.options.Progress(ProgressEvent{Ref: it.Ref, Waiting: reason})
 		}
 	}
 	start := time.Now()
@@ -46,7 +46,7 @@ func (b *batch) waitFor(ctx context.Context, it *item, timeout time.Duration) {
 		b.fail(it, verbWait, err)
 		return
 	}
-	b.options.Progress(Event{Ref: it.Ref, Done: true})
+	b.options.Progress(ProgressEvent{Ref: it.Ref, Done: true})
 }
 
 // waitForAll waits for every object concurrently, and stops early as soon as one has failed for good.

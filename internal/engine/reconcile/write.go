@@ -18,7 +18,8 @@ func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool
 	}
 	it.Started = true
 	it.Err = nil
-	job := converge.Job{Address: it.address(), Definition: it.target.Object, Prefetched: it.read, Generated: it.target.generated}
+	job := converge.ObjectRequest{ResourceAndRef: it.address(), Definition: it.target.Object, Prefetched: it.read,
+		Generated: it.target.generated}
 	job.Position = it.position
 	if it.previous != nil {
 		job.Prefetched = nil
@@ -34,10 +35,10 @@ func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool
 		it.Result, err = b.converge(ctx, job)
 	}
 	if it.Change != nil {
-		b.options.Progress(Event{Ref: it.Ref, Written: it.Change})
+		b.options.Progress(ProgressEvent{Ref: it.Ref, Written: it.Change})
 	}
 	switch {
-	case !final && it.Change == nil && store.IsRejected(err):
+	case !final && it.Change == nil && store.IsRejectedByValidation(err):
 		it.Err = b.newError(it, it.Verb, err) // This error is reported if the batch stops before the second attempt.
 		return true
 	case err != nil:
@@ -48,7 +49,7 @@ func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool
 	return false
 }
 
-func (b *batch) converge(ctx context.Context, job converge.Job) (converge.Result, error) {
+func (b *batch) converge(ctx context.Context, job converge.ObjectRequest) (converge.Result, error) {
 	if b.setID != "" {
 		job.Definition = job.Definition.Copy()
 		job.Definition.Set(b.setID, "metadata", "labels", object.ApplySetPartOfLabel)
@@ -61,14 +62,14 @@ func (b *batch) converge(ctx context.Context, job converge.Job) (converge.Result
 	return result, err
 }
 
-func (b *batch) remove(ctx context.Context, it *item, job converge.Job) (converge.Result, error) {
+func (b *batch) remove(ctx context.Context, it *item, job converge.ObjectRequest) (converge.Result, error) {
 	nothing := converge.Result{Method: "delete"}
 	if job.Name == "" || it.previous != nil && it.previous.Err == nil {
 		return nothing, nil
 	}
 	if !job.IsComplete() {
 		b.options.Warn(fmt.Sprintf("%s was not deleted: it is a namespaced kind and no namespace was given",
-			it.target.Source.Describe(it.Ref)))
+			it.target.Source.DescribeObject(it.Ref)))
 		return nothing, nil
 	}
 	deletion := b.deletion

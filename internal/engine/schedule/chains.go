@@ -7,12 +7,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
 
-// RunChains calls do for every item. It runs up to limit chains concurrently, and the items of each chain in order.
+// RunSequencesConcurrently calls do for every item. It runs up to limit chains concurrently, and the items of each
+// chain in order.
 //
 // The server may reject a write only because a concurrent write has not yet released a port, a host name or some quota.
 // So when final is false, do may return true to ask for another attempt. No new chain then starts until the running
 // chains have ended, and their remaining items have been done one at a time with final set to true.
-func RunChains[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) {
+func RunSequencesConcurrently[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) {
 	for chains = slices.Clone(chains); len(chains) > 0; {
 		started := runUntilRejected(chains, limit, do)
 		for _, item := range slices.Concat(chains[:started]...) {

@@ -32,7 +32,7 @@ func TestTogether(t *testing.T) {
 			wave := min(c.limit, len(chains))
 			firstWave.Add(wave)
 			tries, inOrder := 0, ""
-			RunChains(chains, c.limit, func(item rune, final bool) bool {
+			RunSequencesConcurrently(chains, c.limit, func(item rune, final bool) bool {
 				mu.Lock()
 				if tries++; tries <= wave {
 					firstWave.Done()

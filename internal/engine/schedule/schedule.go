@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// MaxSequential is the largest number of objects that are written one at a time. As in kubernetes.core, an error then stops all
-// later objects.
-const MaxSequential = 10
+// MaxObjectsWrittenSequentially is the largest number of objects that are written one at a time. As in kubernetes.core,
+// an error then stops all later objects.
+const MaxObjectsWrittenSequentially = 10
 
 // Entry is one object to schedule.
 type Entry struct {
@@ -19,17 +19,17 @@ type Entry struct {
 	Definition object.Object
 }
 
-// Order holds the constraints on the order of the writes.
-type Order struct {
+// OrderConstraints holds the constraints on the order of the writes.
+type OrderConstraints struct {
 	Deleting   bool
 	Sequential bool // write one object at a time, in the order given
 	Unordered  bool // the order given has no meaning, as for pruned objects
 }
 
-// Batches returns the indexes of the entries, in groups. The entries of a group may be written concurrently, and each
-// group starts when the previous group has finished.
-func Batches(entries []Entry, pace Order) [][]int {
-	few := len(entries) <= MaxSequential && !pace.Unordered
+// OrderedBatches returns the indexes of the entries, in groups. The entries of a group may be written concurrently, and
+// each group starts when the previous group has finished.
+func OrderedBatches(entries []Entry, pace OrderConstraints) [][]int {
+	few := len(entries) <= MaxObjectsWrittenSequentially && !pace.Unordered
 	if pace.Sequential || few && !outOfOrder(entries, pace.Deleting) {
 		written := make([]int, len(entries))
 		for i := range written {

@@ -45,7 +45,7 @@ func stageOf(e Entry) stage {
 		return foundations
 	case slices.Contains(prerequisiteKinds, groupKind), slices.Contains(prerequisiteGroups, group):
 		return prerequisites
-	case object.InterceptsRequests(e.Ref):
+	case object.IsAdmissionConfigOrAPIService(e.Ref):
 		return webhookKinds
 	case !strings.Contains(group, "."), slices.Contains(otherBuiltinGroups, group):
 		return builtinKinds

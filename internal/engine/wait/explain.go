@@ -47,7 +47,7 @@ func PodsOf(ctx context.Context, s *store.Store, o object.Object) ([]object.Obje
 	if o.Map("spec", "template") == nil || selector == "" {
 		return nil, nil
 	}
-	return s.Find(ctx, object.MustBuiltin("Pod"), cluster.Query{Namespace: o.Namespace(), LabelSelector: selector})
+	return s.Find(ctx, object.MustBuiltinResource("Pod"), cluster.Query{Namespace: o.Namespace(), LabelSelector: selector})
 }
 
 func latestWarning(ctx context.Context, s *store.Store, o object.Object) []string {
@@ -59,7 +59,7 @@ func latestWarning(ctx context.Context, s *store.Store, o object.Object) []strin
 
 func latestEvent(ctx context.Context, s *store.Store, o object.Object, selector string) object.Object {
 	query := cluster.Query{Namespace: cmp.Or(o.Namespace(), "default"), FieldSelector: "involvedObject.uid=" + o.UID() + "," + selector}
-	events, _ := s.Find(ctx, object.MustBuiltin("Event"), query)
+	events, _ := s.Find(ctx, object.MustBuiltinResource("Event"), query)
 	if len(events) == 0 {
 		return nil
 	}

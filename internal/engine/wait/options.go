@@ -14,13 +14,13 @@ type Options struct {
 	Timeout   time.Duration
 	Interval  time.Duration
 	Condition *ready.Condition
-	Field     *ready.Field
+	Field     *ready.JSONPathCondition
 	Together  bool // write all objects and then wait; otherwise wait after each object
 }
 
-// AppliesTo reports whether a write through the Store is to be followed by a wait. It is false for nil Options, and
+// ShouldWait reports whether a write through the Store is to be followed by a wait. It is false for nil Options, and
 // in a preview, where nothing will become ready.
-func (o *Options) AppliesTo(s *store.Store) bool { return o != nil && !s.IsPreview() }
+func (o *Options) ShouldWait(s *store.Store) bool { return o != nil && !s.IsPreview() }
 
 // WaiterFor returns the Waiter for an object that a task has just written. change is nil if the object did not change.
 func (o *Options) WaiterFor(s *store.Store, change *mutation.Change) Waiter {
@@ -29,14 +29,14 @@ func (o *Options) WaiterFor(s *store.Store, change *mutation.Change) Waiter {
 		waiter.Timeout = 0
 	}
 	var written int64
-	if change != nil && object.Differs(change.Before, change.After, object.Path{"metadata"}) {
+	if change != nil && object.DiffersIgnoringStatus(change.Before, change.After, object.Path{"metadata"}) {
 		written = change.After.Int("metadata", "generation")
 		waiter.AwaitsTerminatingPods = o.Condition == nil && o.Field == nil && ready.ScalesDown(change.Before, change.After)
 	}
 	if o.Condition != nil {
-		waiter.Rule = o.Condition.Rule(written)
+		waiter.Rule = o.Condition.ReadinessCheck(written)
 	} else if o.Field != nil {
-		waiter.Rule = o.Field.Rule(written)
+		waiter.Rule = o.Field.ReadinessCheck(written)
 	}
 	return waiter
 }

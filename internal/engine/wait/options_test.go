@@ -13,7 +13,7 @@ import (
 
 func TestWhenAWriteIsFollowedByAWait(t *testing.T) {
 	live := APIServer(t).Client
-	preview := live.Open(store.Options{Mode: store.Preview})
+	preview := live.NewStore(store.Options{Mode: store.Preview})
 	for name, c := range map[string]struct {
 		options *wait.Options
 		store   *store.Store
@@ -23,7 +23,7 @@ func TestWhenAWriteIsFollowedByAWait(t *testing.T) {
 		"the user does not":                  {nil, live, false},
 		"nothing becomes ready in a preview": {&wait.Options{}, preview, false},
 	} {
-		Equal(t, name, c.options.AppliesTo(c.store), c.want)
+		Equal(t, name, c.options.ShouldWait(c.store), c.want)
 	}
 	Equal(t, "a read in a preview is made once", (&wait.Options{Timeout: time.Hour}).WaiterFor(preview, nil).Timeout, time.Duration(0))
 }

@@ -17,9 +17,9 @@ const firstProgressDelay, progressInterval = 2 * time.Second, 4 * time.Second
 
 type progressKey struct{}
 
-// WithProgress returns a context under which every wait reports what it is waiting for, and reports again when that
+// WithProgressReporter returns a context under which every wait reports what it is waiting for, and reports again when that
 // changes. say is called from several goroutines.
-func WithProgress(ctx context.Context, say func(line string)) context.Context {
+func WithProgressReporter(ctx context.Context, say func(line string)) context.Context {
 	return context.WithValue(ctx, progressKey{}, say)
 }
 

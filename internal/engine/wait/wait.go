@@ -22,12 +22,12 @@ const firstPoll = 50 * time.Millisecond
 // Waiter waits for one object. It uses a watch, and falls back to polling if watching is forbidden or breaks.
 type Waiter struct {
 	Store     *store.Store
-	Rule      ready.Rule // ready.DefaultCheck by default
+	Rule      ready.CheckFunc // ready.DefaultCheck by default
 	Timeout   time.Duration
 	Interval  time.Duration       // the longest pause between two polls
 	OnPending func(reason string) // if set, called with each reason to keep waiting
-	// AwaitsTerminatingPods makes UntilReady also wait until the pods that a workload is removing have terminated. It always does
-	// that for a workload with zero replicas.
+	// AwaitsTerminatingPods makes UntilReady also wait until the pods that a workload is removing have terminated. It
+	// always does that for a workload with zero replicas.
 	AwaitsTerminatingPods bool
 	// AwaitsSuspendedJob makes UntilReady keep waiting for a suspended Job, which otherwise counts as ready.
 	AwaitsSuspendedJob bool
@@ -50,11 +50,11 @@ func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start 
 	}
 	rule := w.Rule
 	if rule == nil {
-		rule = ready.DefaultCheckSince(start)
+		rule = ready.DefaultCheckStartingFrom(start)
 	}
 	last := start
 	deadline := time.Now().Add(w.Timeout)
-	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.Verdict {
+	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.CheckResult {
 		switch {
 		case o == nil:
 			return w.verdictAfterDeletion(ctx, last)
@@ -77,8 +77,8 @@ func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start 
 	return last, &Error{TimedOut: verdict.State == ready.Pending, Reason: strings.Join(reasons, "; "), Object: last}
 }
 
-// untilPodsTerminated waits until a workload's terminating pods are gone. The workload's status is not enough, because it stops
-// counting a pod as soon as the pod starts to terminate.
+// untilPodsTerminated waits until a workload's terminating pods are gone. The workload's status is not enough, because
+// it stops counting a pod as soon as the pod starts to terminate.
 func (w Waiter) untilPodsTerminated(ctx context.Context, workload object.Object, deadline time.Time) error {
 	if !w.AwaitsTerminatingPods && workload.Get("spec", "replicas") != int64(0) {
 		return nil
@@ -97,7 +97,7 @@ func (w Waiter) untilPodsTerminated(ctx context.Context, workload object.Object,
 		if w.OnPending != nil {
 			w.OnPending(fmt.Sprintf("the pod %s has not ended", pod.Name()))
 		}
-		err := ending.UntilDeleted(ctx, object.MustBuiltin("Pod"), pod)
+		err := ending.UntilDeleted(ctx, object.MustBuiltinResource("Pod"), pod)
 		if failure, timedOut := errors.AsType[*Error](err); timedOut {
 			failure.Reason = fmt.Sprintf("the pod %s has not ended: %s", pod.Name(), failure.Reason)
 		}
@@ -108,16 +108,16 @@ func (w Waiter) untilPodsTerminated(ctx context.Context, workload object.Object,
 	return nil
 }
 
-// verdictAfterDeletion decides the result of a wait whose object has been deleted. ttlSecondsAfterFinished can delete a Job between
-// two polls, and then only its events show whether it completed.
-func (w Waiter) verdictAfterDeletion(ctx context.Context, last object.Object) ready.Verdict {
+// verdictAfterDeletion decides the result of a wait whose object has been deleted. ttlSecondsAfterFinished can delete a
+// Job between two polls, and then only its events show whether it completed.
+func (w Waiter) verdictAfterDeletion(ctx context.Context, last object.Object) ready.CheckResult {
 	if w.Rule != nil || last.GroupKind() != "Job.batch" || last.Get("spec", "ttlSecondsAfterFinished") == nil {
 		return ready.Pendingf("it no longer exists")
 	}
 	if latestEvent(ctx, w.Store, last, "reason=Completed") != nil {
-		return ready.Done
+		return ready.ReadyResult
 	}
-	return ready.Verdict{State: ready.Failed, Reason: "its ttlSecondsAfterFinished removed it, and no event says that it completed"}
+	return ready.CheckResult{State: ready.Failed, Reason: "its ttlSecondsAfterFinished removed it, and no event says that it completed"}
 }
 
 // UntilDeleted waits until an object no longer exists. A new object with the same name but another UID counts as gone.
@@ -125,9 +125,9 @@ func (w Waiter) UntilDeleted(ctx context.Context, resource object.Resource, star
 	if w.Store.IsSimulated(start.Ref()) {
 		return nil
 	}
-	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.Verdict {
+	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.CheckResult {
 		if o == nil || o.UID() != start.UID() {
-			return ready.Done
+			return ready.ReadyResult
 		}
 		if finalizers := append(o.List("spec", "finalizers"), o.List("metadata", "finalizers")...); len(finalizers) > 0 {
 			return ready.Pendingf("it still exists, held by the finalizers %s", object.CanonicalJSON(finalizers))
@@ -144,9 +144,10 @@ var errTimeout = errors.New("timed out")
 
 // until watches one object until rule returns something other than ready.Pending, or until the timeout. rule gets nil
 // if the object is deleted.
-func (w Waiter) until(parent context.Context, resource object.Resource, current object.Object, rule ready.Rule) (ready.Verdict, error) {
+func (w Waiter) until(parent context.Context, resource object.Resource, current object.Object, rule ready.CheckFunc) (ready.CheckResult,
+	error) {
 	var latest atomic.Pointer[observation]
-	judge := func(o object.Object) ready.Verdict {
+	judge := func(o object.Object) ready.CheckResult {
 		verdict := rule(o)
 		if verdict.State == ready.Pending {
 			latest.Store(&observation{o, verdict.Reason})
@@ -198,7 +199,7 @@ func (w Waiter) watch(
 	const longestWatch = time.Minute
 	ctx, cancel := context.WithTimeout(ctx, longestWatch)
 	defer cancel()
-	code := cluster.Status(w.Store.Watch(ctx, resource, query, since, handle)).Code
+	code := cluster.StatusOfError(w.Store.Watch(ctx, resource, query, since, handle)).Code
 	return code < 400 || code == 410 || code == 429 || code >= 500
 }
 
@@ -216,7 +217,7 @@ func (w Waiter) pauses() func() time.Duration {
 // UntilFound waits until a query matches at least one object. It returns no objects if the timeout comes first.
 func (w Waiter) UntilFound(parent context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
 	defer reportProgress(parent, func(context.Context) string {
-		return strings.TrimSuffix(resource.Ref(query.Namespace, query.Name).String(), "/") + ": nothing matches yet"
+		return strings.TrimSuffix(resource.RefTo(query.Namespace, query.Name).String(), "/") + ": nothing matches yet"
 	})()
 	ctx, cancel := context.WithTimeoutCause(parent, w.Timeout, errTimeout)
 	defer cancel()

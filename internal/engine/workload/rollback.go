@@ -31,9 +31,9 @@ func CanRollBack(resource object.Resource) bool {
 	return resource.Group() == "apps" && (resource.Kind == "Deployment" || resource.Kind == "DaemonSet")
 }
 
-// PreviousRevision returns the newest revision whose pod template differs from the workload's current template, or nil if there
-// is none. The current template is not always in the history, because the controller may be behind or the workload may
-// be paused.
+// PreviousRevision returns the newest revision whose pod template differs from the workload's current template, or nil
+// if there is none. The current template is not always in the history, because the controller may be behind or the
+// workload may be paused.
 func PreviousRevision(ctx context.Context, client *store.Store, live object.Object) (*Revision, error) {
 	revisions, err := history(ctx, client, live)
 	if err != nil {
@@ -53,8 +53,8 @@ func PreviousRevision(ctx context.Context, client *store.Store, live object.Obje
 	return nil, nil
 }
 
-// Restore sets a workload's pod template and change-cause annotation to those of the revision.
-func (r Revision) Restore(live object.Object) {
+// ApplyToWorkload sets a workload's pod template and change-cause annotation to those of the revision.
+func (r Revision) ApplyToWorkload(live object.Object) {
 	live.Set(map[string]any(r.Template), "spec", "template")
 	if r.cause == "" {
 		live.DeleteWithEmptyParents("metadata", "annotations", changeCause)
@@ -66,7 +66,7 @@ func (r Revision) Restore(live object.Object) {
 // history returns a workload's revisions, newest first.
 func history(ctx context.Context, client *store.Store, live object.Object) ([]Revision, error) {
 	kind := map[string]string{"Deployment": "ReplicaSet", "DaemonSet": "ControllerRevision"}[live.Kind()]
-	records, err := client.Find(ctx, object.MustBuiltin(kind), cluster.Query{
+	records, err := client.Find(ctx, object.MustBuiltinResource(kind), cluster.Query{
 		Namespace:     live.Namespace(),
 		LabelSelector: ready.LabelSelectorOf(live),
 	})

@@ -75,9 +75,9 @@ func (b *Bridge) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 	return clientcmd.NewDefaultClientConfig(api.Config{}, &clientcmd.ConfigOverrides{Context: api.Context{Namespace: b.namespace}})
 }
 
-// ConnectionError returns the latest failure to reach the cluster, or nil. Helm receives such a failure only as the
+// LastConnectionError returns the latest failure to reach the cluster, or nil. Helm receives such a failure only as the
 // text of an HTTP response, so its type would otherwise be lost.
-func (b *Bridge) ConnectionError() error {
+func (b *Bridge) LastConnectionError() error {
 	if failure := b.connectionError.Load(); failure != nil {
 		return failure
 	}

@@ -13,8 +13,8 @@ import (
 
 const concurrentReads = 32
 
-// objectCache caches the objects that were just read or written. Helm reads each object two or three times in sequence, and a
-// Mutation needs the object that Helm based its write on.
+// objectCache caches the objects that were just read or written. Helm reads each object two or three times in sequence,
+// and a Mutation needs the object that Helm based its write on.
 type objectCache struct {
 	mu      sync.Mutex
 	answers map[object.Ref]cachedRead
@@ -54,7 +54,7 @@ func (b *Bridge) ClearCache() {
 }
 
 // Read returns an object from the cache, or reads it if it is not cached. It returns nil if the object does not exist.
-func (b *Bridge) Read(address store.Address) (object.Object, error) {
+func (b *Bridge) Read(address store.ResourceAndRef) (object.Object, error) {
 	if a, isKnown := b.cache.get(address.Ref); isKnown {
 		return a.found, a.err
 	}
@@ -64,14 +64,14 @@ func (b *Bridge) Read(address store.Address) (object.Object, error) {
 	return found, err
 }
 
-// ReadAhead reads objects concurrently into the cache, before Helm asks for them one by one.
-func (b *Bridge) ReadAhead(addresses []store.Address) {
-	addresses = slices.DeleteFunc(slices.Clone(addresses), func(address store.Address) bool {
+// Prefetch reads objects concurrently into the cache, before Helm asks for them one by one.
+func (b *Bridge) Prefetch(addresses []store.ResourceAndRef) {
+	addresses = slices.DeleteFunc(slices.Clone(addresses), func(address store.ResourceAndRef) bool {
 		_, isKnown := b.cache.get(address.Ref)
 		return isKnown || !address.IsComplete()
 	})
 	for ref, found := range b.store.ReadInBulk(b.ctx, addresses) {
 		b.cache.put(ref, found, nil)
 	}
-	parallel.Each(addresses, concurrentReads, func(address store.Address) { _, _ = b.Read(address) }) // Errors are cached too.
+	parallel.Each(addresses, concurrentReads, func(address store.ResourceAndRef) { _, _ = b.Read(address) }) // Errors are cached too.
 }

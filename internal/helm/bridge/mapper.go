@@ -24,7 +24,7 @@ func (m mapper) RESTMapping(kind kschema.GroupKind, versions ...string) (*meta.R
 	b := m.bridge
 	versioned := kind.WithVersion(versions[0])
 	ref := object.Ref{APIVersion: versioned.GroupVersion().String(), Kind: kind.Kind, Namespace: b.namespace}
-	resource, err := b.store.ResolveForWrite(b.ctx, ref)
+	resource, err := b.store.ResolveOrAssumeCRD(b.ctx, ref)
 	if cluster.IsNotServed(err) || err == nil && (resource.APIVersion != ref.APIVersion || resource.Kind != ref.Kind) {
 		if item, isList := strings.CutSuffix(kind.Kind, "List"); isList {
 			return m.listMapping(versioned, item)
@@ -62,7 +62,7 @@ func (b *Bridge) resourceAt(apiVersion, plural string) (object.Resource, error) 
 		resource, _ := told.(object.Resource)
 		return resource, nil
 	}
-	if resource, builtin := object.BuiltinByPlural(apiVersion, plural); builtin {
+	if resource, builtin := object.BuiltinResourceByPlural(apiVersion, plural); builtin {
 		return resource, nil
 	}
 	return b.store.Resolve(b.ctx, apiVersion, plural)

@@ -30,7 +30,7 @@ func (b *Bridge) RoundTrip(request *http.Request) (*http.Response, error) {
 	answer, err := b.answer(request, body)
 	if err != nil {
 		b.recordError(err)
-		status := endpoint.StatusOf(err)
+		status := endpoint.ErrorToStatus(err)
 		code = int(status.Code)
 		answer = status
 	}
@@ -45,11 +45,11 @@ func (b *Bridge) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (b *Bridge) answer(request *http.Request, body []byte) (any, error) {
-	p, namesObjects := endpoint.ParsePath(request.URL.Path)
+	p, namesObjects := endpoint.ParseAPIPath(request.URL.Path)
 	reads := request.Method == http.MethodGet
 	switch {
 	case reads && request.URL.Path == "/version":
-		return b.store.Version(b.ctx)
+		return b.store.ServerVersion(b.ctx)
 	case reads && (!namesObjects || p.Subresource != ""):
 		return b.store.GetRaw(b.ctx, cluster.Request{Path: request.URL.Path, Query: request.URL.Query()})
 	case !namesObjects || p.Subresource != "":
@@ -59,7 +59,7 @@ func (b *Bridge) answer(request *http.Request, body []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	address := store.Address{Resource: resource, Ref: resource.Ref(p.Namespace, p.Name)}
+	address := store.ResourceAndRef{Resource: resource, Ref: resource.RefTo(p.Namespace, p.Name)}
 	switch {
 	case !reads:
 		return b.write(address, request, body)
@@ -68,18 +68,18 @@ func (b *Bridge) answer(request *http.Request, body []byte) (any, error) {
 	}
 	found, err := b.Read(address)
 	if err == nil && found == nil {
-		err = cluster.NotFound(resource, p.Name)
+		err = cluster.NewNotFoundError(resource, p.Name)
 	}
 	return found, err
 }
 
-func (b *Bridge) list(address store.Address, query url.Values) (object.Object, error) {
+func (b *Bridge) list(address store.ResourceAndRef, query url.Values) (object.Object, error) {
 	selected := cluster.Query{
 		Namespace:     address.Namespace,
 		LabelSelector: query.Get("labelSelector"),
 		FieldSelector: query.Get("fieldSelector"),
 	}
-	items, err := b.store.List(b.ctx, address.Resource, selected)
+	items, err := b.store.ListInOneRequest(b.ctx, address.Resource, selected)
 	for _, item := range items {
 		if endpoint.IsHelmRevision(item) {
 			b.cache.put(item.Ref(), item, nil)

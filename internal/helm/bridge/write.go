@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-func (b *Bridge) write(address store.Address, request *http.Request, body []byte) (object.Object, error) {
-	c := endpoint.DecodeWrite(address, request, body)
+func (b *Bridge) write(address store.ResourceAndRef, request *http.Request, body []byte) (object.Object, error) {
+	c := endpoint.DecodeWriteRequest(address, request, body)
 	// Helm 3 does not ask for strict field validation, so only a server-side apply keeps it.
 	if c.PatchType != types.ApplyPatchType {
 		c.Options.FieldValidation = ""
@@ -45,10 +45,10 @@ func (b *Bridge) write(address store.Address, request *http.Request, body []byte
 	return answer, err
 }
 
-func (b *Bridge) send(c endpoint.Write) (object.Object, error) {
-	live, err := b.Read(c.Address)
+func (b *Bridge) send(c endpoint.WriteRequest) (object.Object, error) {
+	live, err := b.Read(c.ResourceAndRef)
 	if apierrors.IsForbidden(err) { // Helm can write a hook without the right to read it.
-		live = c.Placeholder()
+		live = c.PlaceholderLiveObject()
 		err = nil
 	}
 	if err != nil {
@@ -57,7 +57,7 @@ func (b *Bridge) send(c endpoint.Write) (object.Object, error) {
 	if c.Method == http.MethodPut && live != nil && c.Body.ResourceVersion() != "" {
 		c.Body.Set(live.ResourceVersion(), "metadata", "resourceVersion")
 	}
-	m, err := c.Mutation(live)
+	m, err := c.ToMutation(live)
 	if err != nil {
 		return nil, err
 	}

@@ -31,18 +31,18 @@ func (c Chart) Copy() (*chart.Chart, error) {
 	return loader.LoadFiles(files)
 }
 
-// Dependencies selects whether the dependencies of a chart in a local folder are downloaded first.
-type Dependencies int
+// DependencyPolicy selects whether the dependencies of a chart in a local folder are downloaded first.
+type DependencyPolicy int
 
 // The values of Dependencies.
 const (
-	NoUpdate     Dependencies = iota
-	Update                    // download into the chart's charts/ folder, like helm dependency update
-	UpdateInCopy              // download into a temporary copy, because a preview must not change the folder
+	NoUpdate     DependencyPolicy = iota
+	Update                        // download into the chart's charts/ folder, like helm dependency update
+	UpdateInCopy                  // download into a temporary copy, because a preview must not change the folder
 )
 
 // Load downloads a chart if necessary, reads it, and checks that it can be installed.
-func Load(ctx context.Context, h *home.Home, source Source, dependencies Dependencies) (Chart, error) {
+func Load(ctx context.Context, h *home.Home, source Source, dependencies DependencyPolicy) (Chart, error) {
 	path, err := locate(ctx, h, source)
 	if err != nil {
 		return Chart{}, err
@@ -51,12 +51,13 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && dependencies != NoUpdate {
 		// The shadow is used if possible, because later tasks may need the downloaded dependencies.
 		if dependencies == UpdateInCopy && h.Shadow != nil {
-			if inShadow, unsafe := h.Shadow.Untracked().PathForWritingChart(h.Shadow.ReplaceWithRealPaths(path)); unsafe == nil &&
+			inShadow, unsafe := h.Shadow.WithoutChangeTracking().PathForWritingChart(h.Shadow.ReplaceWithRealPaths(path))
+			if unsafe == nil &&
 				h.UseShadow(true) == nil {
 				path, dependencies = inShadow, Update
 			}
 		}
-		loaded, err = loadUpdated(ctx, h, path, source.Access, dependencies == UpdateInCopy)
+		loaded, err = loadUpdated(ctx, h, path, source.TLSAndCredentials, dependencies == UpdateInCopy)
 	} else {
 		loaded, err = loader.Load(path)
 	}
@@ -73,7 +74,7 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 	return Chart{loaded}, nil
 }
 
-func checkInstallable(c *chart.Chart, ref string, syntax advice.Syntax) error {
+func checkInstallable(c *chart.Chart, ref string, syntax advice.OptionSyntax) error {
 	if kind := c.Metadata.Type; kind != "" && kind != "application" {
 		problem := kind + " charts are not installable"
 		return helmtext.WithHelm3Message(fmt.Errorf("chart %s: %s", ref, problem), problem)
@@ -88,24 +89,26 @@ func checkInstallable(c *chart.Chart, ref string, syntax advice.Syntax) error {
 		return nil
 	}
 	problem := fmt.Sprintf("found in Chart.yaml, but missing in charts/ directory: %s; %s",
-		strings.Join(missing, ", "), syntax.Enable("dependency_update"))
+		strings.Join(missing, ", "), syntax.HowToEnable("dependency_update"))
 	return helmtext.WithHelm3Message(fmt.Errorf("chart %s: %s", ref, problem), "An error occurred while checking for chart dependencies. "+
 		"You may need to run `helm dependency build` to fetch missing dependencies: "+problem)
 }
 
-// Walk calls visit for a chart and, recursively, for each of its subcharts.
-func Walk(c *chart.Chart, visit func(*chart.Chart)) {
+// WalkWithSubcharts calls visit for a chart and, recursively, for each of its subcharts.
+func WalkWithSubcharts(c *chart.Chart, visit func(*chart.Chart)) {
 	visit(c)
 	for _, subchart := range c.Dependencies() {
-		Walk(subchart, visit)
+		WalkWithSubcharts(subchart, visit)
 	}
 }
 
-// AsStored returns a copy of values in which every number is a float, as it is in a stored release.
-func AsStored(given map[string]any) map[string]any { return values.AsStored(given) }
+// WithNumbersAsFloats returns a copy of values in which every number is a float, as it is in a stored release.
+func WithNumbersAsFloats(given map[string]any) map[string]any {
+	return values.WithNumbersAsFloats(given)
+}
 
-// DependenciesFor returns the Dependencies value for the dependency_update option, in a real run or a preview.
-func DependenciesFor(update, dryRun bool) Dependencies {
+// DependencyPolicyFor returns the Dependencies value for the dependency_update option, in a real run or a preview.
+func DependencyPolicyFor(update, dryRun bool) DependencyPolicy {
 	switch {
 	case !update:
 		return NoUpdate

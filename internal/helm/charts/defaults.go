@@ -11,10 +11,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// WithDefaults merges values with a chart's defaults into .Values, by Helm 3's rules: a null removes the default that
-// it overrides, and any other null is kept. Helm 4 first drops every null from values.yaml, so an umbrella chart could
-// no longer remove a subchart's default.
-func WithDefaults(c *chart.Chart, values map[string]any) (common.Values, error) {
+// ValuesWithChartDefaults merges values with a chart's defaults into .Values, by Helm 3's rules: a null removes the
+// default that it overrides, and any other null is kept. Helm 4 first drops every null from values.yaml, so an umbrella
+// chart could no longer remove a subchart's default.
+func ValuesWithChartDefaults(c *chart.Chart, values map[string]any) (common.Values, error) {
 	all := map[string]any{}
 	maps.Copy(all, object.Object(values).Copy())
 	return all, addDefaults(c, all)

@@ -25,7 +25,7 @@ func TestWithDefaults(t *testing.T) {
 		if c.sub != "" {
 			top.AddDependency(&chart.Chart{Metadata: &chart.Metadata{Name: "sub"}, Values: YAML(t, c.sub)})
 		}
-		got, err := charts.WithDefaults(top, YAML(t, c.user))
+		got, err := charts.ValuesWithChartDefaults(top, YAML(t, c.user))
 		Must(t, err)
 		Equal(t, name, got, YAML(t, c.want))
 	}

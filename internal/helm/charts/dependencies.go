@@ -21,7 +21,7 @@ import (
 
 // loadUpdated downloads a chart's dependencies and loads the chart. It locks the chart's folder, because the forks of a
 // play often share one chart.
-func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.Access, inACopy bool) (*chart.Chart, error) {
+func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.TLSAndCredentials, inACopy bool) (*chart.Chart, error) {
 	unlock, err := home.Lock(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -92,8 +92,9 @@ func withAbsolutePaths(content []byte, base string) ([]byte, error) {
 	return yaml.Marshal(metadata)
 }
 
-func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []*chart.Dependency, access download.Access) error {
-	repositories, err := repository.PrepareForDependencies(ctx, h)
+func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []*chart.Dependency,
+	access download.TLSAndCredentials) error {
+	repositories, err := repository.PrepareCacheForDependencyUpdate(ctx, h)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []
 	}
 	manager := downloader.Manager{
 		Out: io.Discard, ChartPath: dir, RegistryClient: client,
-		Getters:          repository.ClientForDependencies(h, access.TLS, wanted).Getters(ctx, h.Settings),
+		Getters:          repository.DownloadClientForDependencies(h, access.TLS, wanted).HelmGetters(ctx, h.Settings),
 		RepositoryConfig: repositories,
 		RepositoryCache:  h.Settings.RepositoryCache,
 		ContentCache:     h.Settings.ContentCache,

@@ -27,13 +27,13 @@ type Source struct {
 	Ref     string // a folder, an archive, a URL, REPOSITORY/NAME, or a chart's name in RepoURL
 	RepoURL string
 	Version string // a version or a constraint; empty means the newest
-	download.Access
+	download.TLSAndCredentials
 
 	owner *repo.Entry // in a preview, the added repository that RepoURL was taken from
 }
 
-// AnyVersion is the version constraint that also matches prereleases, like helm's --devel.
-const AnyVersion = ">0.0.0-0"
+// AnyVersionConstraint is the version constraint that also matches prereleases, like helm's --devel.
+const AnyVersionConstraint = ">0.0.0-0"
 
 // locate returns the local folder or archive of a chart, downloading it first if necessary.
 func locate(ctx context.Context, h *home.Home, source Source) (string, error) {
@@ -90,7 +90,7 @@ func fetch(
 }
 
 func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloader.ChartDownloader, error) {
-	resolved, err := repository.Resolve(h, source.Ref, source.Version)
+	resolved, err := repository.ResolveChartReference(h, source.Ref, source.Version)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloade
 	files := repository.TLSFiles(source.TLS, owner)
 	fetcher := &downloader.ChartDownloader{
 		Out:     io.Discard,
-		Getters: repository.ClientFor(h, source.TLS, owner).Getters(ctx, h.Settings),
+		Getters: repository.DownloadClientFor(h, source.TLS, owner).HelmGetters(ctx, h.Settings),
 		Options: []getter.Option{
 			getter.WithBasicAuth(source.Username, source.Password),
 			getter.WithPassCredentialsAll(source.PassCredentials),
@@ -115,7 +115,7 @@ func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloade
 	if resolved.URL != "" && !source.PassCredentials {
 		source.Username, source.Password = "", ""
 	}
-	fetcher.RegistryClient, err = registry.NewClient(ctx, h, source.Access, owner)
+	fetcher.RegistryClient, err = registry.NewClient(ctx, h, source.TLSAndCredentials, owner)
 	fetcher.Options = append(fetcher.Options, getter.WithRegistryClient(fetcher.RegistryClient))
 	return fetcher, err
 }
@@ -138,9 +138,9 @@ func findInIndex(ctx context.Context, h *home.Home, source Source) (Source, erro
 		CertFile:           files.CertFile,
 		KeyFile:            files.KeyFile,
 	}
-	client := repository.ClientFor(h, source.TLS, source.owner)
+	client := repository.DownloadClientFor(h, source.TLS, source.owner)
 	var err error
-	if source.Ref, source.Version, err = repository.Find(ctx, h, entry, client, source.Ref, source.Version); err != nil {
+	if source.Ref, source.Version, err = repository.FindChartURL(ctx, h, entry, client, source.Ref, source.Version); err != nil {
 		return source, err
 	}
 	if !source.PassCredentials && origin(source.Ref) != origin(source.RepoURL) {
@@ -161,5 +161,5 @@ func origin(address string) string {
 
 // fetchError keeps only the text of its cause, so that a repository's 404 is not taken for a missing file or object.
 func fetchError(ref string, cause error) error {
-	return helmtext.WithHelm3Message(fmt.Errorf("cannot fetch the chart %s: %s", ref, helmtext.WithUpdateAdvice(cause)), cause.Error())
+	return helmtext.WithHelm3Message(fmt.Errorf("cannot fetch the chart %s: %s", ref, helmtext.WithRepoUpdateAdvice(cause)), cause.Error())
 }

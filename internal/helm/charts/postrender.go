@@ -31,7 +31,7 @@ func FindPostRenderer(ctx context.Context, h *home.Home, name string, args ...st
 			return PostRenderer{Renderer: plugin, IsPlugin: true}, nil
 		}
 	}
-	path, err := h.Shadow.Locate(text.ExpandPath(name), true)
+	path, err := h.Shadow.PathForStat(text.ExpandPath(name), true)
 	if err == nil {
 		path, err = exec.LookPath(path)
 	}

@@ -12,20 +12,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// withPreviewedRepository adds the URL and credentials to a chart's source if its repository or registry login exists only in the
-// preview, where Helm cannot find it.
+// withPreviewedRepository adds the URL and credentials to a chart's source if its repository or registry login exists
+// only in the preview, where Helm cannot find it.
 func withPreviewedRepository(h *home.Home, source Source) (Source, error) {
 	if !h.IsPreview() || source.Username != "" {
 		return source, nil
 	}
 	if address := cmp.Or(source.RepoURL, source.Ref); helmregistry.IsOCI(address) {
-		login, _ := registry.RememberedLogin(h, registry.Host(address))
+		login, _ := registry.PreviewedLogin(h, registry.Host(address))
 		source.Username = login.Username
 		source.Password = login.Password
 		return source, nil
 	}
 	name, chart, _ := strings.Cut(source.Ref, "/")
-	if source.RepoURL != "" || strings.Contains(source.Ref, "://") || !repository.IsRemembered(h, name) && !h.IndexesAreStale() {
+	if source.RepoURL != "" || strings.Contains(source.Ref, "://") || !repository.HasPreviewedChange(h, name) && !h.IndexesAreStale() {
 		return source, nil
 	}
 	entry, err := repository.Get(h, name)

@@ -18,8 +18,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Pull holds the settings for downloading a chart into a folder, like helm pull.
-type Pull struct {
+// Puller holds the settings for downloading a chart into a folder, like helm pull.
+type Puller struct {
 	Source
 	Destination string
 	Untar       bool
@@ -32,7 +32,7 @@ type Pull struct {
 }
 
 // IsAlreadyPresent reports whether the destination already has exactly the requested version of the chart.
-func (p Pull) IsAlreadyPresent(h *home.Home) bool {
+func (p Puller) IsAlreadyPresent(h *home.Home) bool {
 	name := strings.TrimSuffix(strings.TrimSuffix(path.Base(p.Ref), ".tgz"), "-"+p.Version)
 	held := filepath.Join(p.Destination, name)
 	if !p.Untar {
@@ -54,13 +54,13 @@ func (p Pull) IsAlreadyPresent(h *home.Home) bool {
 	return err == nil && loaded.Metadata.Version == p.Version
 }
 
-func (p Pull) keyring() string {
+func (p Puller) keyring() string {
 	return cmp.Or(p.Keyring, filepath.Join(cmp.Or(os.Getenv("GNUPGHOME"), text.ExpandPath("~/.gnupg")), "pubring.gpg"))
 }
 
 // Run downloads the chart, and returns a description of the signer if it was verified. Nothing is written to the
 // destination unless both succeed.
-func (p Pull) Run(ctx context.Context, h *home.Home) (signature string, err error) {
+func (p Puller) Run(ctx context.Context, h *home.Home) (signature string, err error) {
 	verify := downloader.VerifyNever
 	if p.Verify {
 		verify = downloader.VerifyAlways
@@ -91,7 +91,7 @@ func (p Pull) Run(ctx context.Context, h *home.Home) (signature string, err erro
 	return signature, nil
 }
 
-func (p Pull) save(name string, content []byte) error {
+func (p Puller) save(name string, content []byte) error {
 	path, err := p.Shadow.PathForWriting(filepath.Join(p.Destination, name), shadow.File)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (p Pull) save(name string, content []byte) error {
 	return home.SaveFile(path, content, 0o644)
 }
 
-func (p Pull) unpack(ctx context.Context, archive string) error {
+func (p Puller) unpack(ctx context.Context, archive string) error {
 	loaded, err := loader.Load(archive)
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (p Pull) unpack(ctx context.Context, archive string) error {
 	if _, err := p.Shadow.PathForWriting(filepath.Join(p.Destination, loaded.Name()), shadow.Tree); err != nil {
 		return err
 	}
-	destination, err := p.Shadow.Untracked().PathForWriting(p.Destination, shadow.Folder)
+	destination, err := p.Shadow.WithoutChangeTracking().PathForWriting(p.Destination, shadow.Folder)
 	if err != nil {
 		return err
 	}

@@ -14,15 +14,16 @@ import (
 
 const concurrentReads = 32
 
-// CRD pairs a CRD from a chart's crds/ folder with the live CRD, which is nil if the cluster does not have it.
-type CRD struct {
+// ChartAndLiveCRD pairs a CRD from a chart's crds/ folder with the live CRD, which is nil if
+// the cluster does not have it.
+type ChartAndLiveCRD struct {
 	Wanted revision.Document
 	Live   object.Object
 }
 
 // FindOutdated returns the CRDs from crds/ that are missing from the cluster or differ from the live CRD.
-func FindOutdated(ctx context.Context, s *store.Store, documents []revision.Document) ([]CRD, error) {
-	served := object.MustBuiltin("CustomResourceDefinition")
+func FindOutdated(ctx context.Context, s *store.Store, documents []revision.Document) ([]ChartAndLiveCRD, error) {
+	served := object.MustBuiltinResource("CustomResourceDefinition")
 	seen := map[string]bool{}
 	// As in Helm, the first document of each name is used.
 	documents = slices.DeleteFunc(slices.Clone(documents), func(d revision.Document) bool {
@@ -30,14 +31,14 @@ func FindOutdated(ctx context.Context, s *store.Store, documents []revision.Docu
 		seen[d.Name()] = true
 		return repeated || d.Name() == "" || d.Kind() != served.Kind || d.APIVersion() != served.APIVersion
 	})
-	all, err := parallel.Map(documents, concurrentReads, func(d revision.Document) (CRD, error) {
+	all, err := parallel.Map(documents, concurrentReads, func(d revision.Document) (ChartAndLiveCRD, error) {
 		live, err := s.Get(ctx, served, "", d.Name())
-		return CRD{d, live}, err
+		return ChartAndLiveCRD{d, live}, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(all, func(crd CRD) bool { return crd.Live != nil && !differs(crd.Live, crd.Wanted.Object) }), nil
+	return slices.DeleteFunc(all, func(crd ChartAndLiveCRD) bool { return crd.Live != nil && !differs(crd.Live, crd.Wanted.Object) }), nil
 }
 
 // differs compares two CRDs' specs locally, because the user may lack the right to a dry run. It allows for the server,

@@ -33,7 +33,7 @@ func TestUpgradeOf(t *testing.T) {
 		"metadata: {annotations: {meta.helm.sh/release-name: db, meta.helm.sh/release-namespace: shop}}":  "belongs to the release shop/db",
 		"metadata: {annotations: {meta.helm.sh/release-name: web, meta.helm.sh/release-namespace: shop}}": "<nil>",
 	} {
-		_, err := upgradeOf(revision.Release{Name: "web", Namespace: "shop"}, CRD{wanted, YAML(t, live)})
+		_, err := upgradeOf(revision.Release{Name: "web", Namespace: "shop"}, ChartAndLiveCRD{wanted, YAML(t, live)})
 		Contains(t, fmt.Sprint(err), want)
 	}
 }

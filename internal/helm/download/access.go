@@ -11,8 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Access holds the TLS settings and credentials for a chart repository or an OCI registry.
-type Access struct {
+// TLSAndCredentials holds the TLS settings and credentials for a chart repository or an OCI registry.
+type TLSAndCredentials struct {
 	TLS
 	Username, Password string
 	PassCredentials    bool // also send the credentials to other hosts that the index links to
@@ -64,9 +64,9 @@ func (t TLS) config(files text.DecryptedFiles) (*tls.Config, error) {
 	return config, nil
 }
 
-// CredentialsIn returns the parts of URLs that must be masked: a password, a user name without a password (which is
+// CredentialsInURLs returns the parts of URLs that must be masked: a password, a user name without a password (which is
 // usually a token), and the query. Text that is not a URL is ignored.
-func CredentialsIn(addresses ...string) []string {
+func CredentialsInURLs(addresses ...string) []string {
 	const shortestToken = 8 // A short user name, as in git@, is not a secret.
 	var found []string
 	for _, address := range addresses {

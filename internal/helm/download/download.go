@@ -46,8 +46,8 @@ type Client struct {
 	Files  text.DecryptedFiles
 }
 
-// Getters returns Helm's downloaders, including those of plugins, with Hawser's limits on size and time.
-func (c Client) Getters(ctx context.Context, settings *cli.EnvSettings) getter.Providers {
+// HelmGetters returns Helm's downloaders, including those of plugins, with Hawser's limits on size and time.
+func (c Client) HelmGetters(ctx context.Context, settings *cli.EnvSettings) getter.Providers {
 	// Helm accepts only an *http.Transport, so this one passes every request on to the real transport.
 	shell := &http.Transport{TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{}}
 	bounded := &transport{Client: c, ctx: ctx}

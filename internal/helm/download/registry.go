@@ -10,9 +10,9 @@ import (
 	"oras.land/oras-go/v2/registry/remote/retry"
 )
 
-// ForRegistry returns the HTTP client for an OCI registry. Like Helm's own, it retries a 408, a 429 or a server error
-// up to five times.
-func (c Client) ForRegistry(ctx context.Context) *http.Client {
+// HTTPClientForRegistry returns the HTTP client for an OCI registry. Like Helm's own, it retries a 408, a 429 or a
+// server error up to five times.
+func (c Client) HTTPClientForRegistry(ctx context.Context) *http.Client {
 	base := &transport{Client: c, ctx: ctx, isRegistry: true}
 	return &http.Client{Transport: &registryTransport{ctx: ctx, retrying: retry.NewTransport(base)}}
 }

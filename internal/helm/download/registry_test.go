@@ -23,7 +23,7 @@ func TestWhichAnswersOfARegistryAreRetried(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			response, err := Client{}.ForRegistry(t.Context()).Get(server.URL)
+			response, err := Client{}.HTTPClientForRegistry(t.Context()).Get(server.URL)
 			Must(t, err)
 			Must(t, response.Body.Close())
 			Equal(t, "requests", requests.Load(), want)

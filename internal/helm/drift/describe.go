@@ -21,15 +21,15 @@ func describe(undoing mutation.Change) mutation.Drift {
 	for _, path := range object.DifferingPaths(undoing.Before.Normalised(), undoing.After.Normalised()) {
 		drift.Fields = append(drift.Fields, mutation.DriftedField{
 			Path:    path.String(),
-			Manager: ownership.LastEditor(undoing.Before, path, object.HelmFieldManager),
+			Manager: ownership.LastManagerToWrite(undoing.Before, path, object.HelmFieldManager),
 		})
 	}
 	return drift
 }
 
-// Sentence lists how a release has drifted and says what to do. It starts with " has drifted", and the caller puts the
-// release's name in front.
-func Sentence(drifts []mutation.Drift, syntax advice.Syntax) string {
+// DescribeWithAdvice lists how a release has drifted and says what to do. It starts with " has drifted", and the caller
+// puts the release's name in front.
+func DescribeWithAdvice(drifts []mutation.Drift, syntax advice.OptionSyntax) string {
 	hint := "set drift: correct to put that back"
 	if syntax == advice.CommandFlags { // The command only previews.
 		hint = "pass --drift=correct to see how"
@@ -43,7 +43,7 @@ func Sentence(drifts []mutation.Drift, syntax advice.Syntax) string {
 	}
 	if editedByHawser {
 		hint = fmt.Sprintf("Hawser made an edit, so if a later task does that on purpose, name the field in %s; otherwise %s",
-			syntax.Name("drift_ignore"), hint)
+			syntax.OptionName("drift_ignore"), hint)
 	}
 	return " has drifted: " + strings.Join(all, ", ") + "; " + hint
 }

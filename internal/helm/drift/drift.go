@@ -21,20 +21,20 @@ const concurrentReads = 32
 type Checker struct {
 	Release  revision.Release
 	Revision *revision.Revision
-	Ignores  []Ignore
+	Ignores  []IgnoreRules
 	Store    *store.Store
 	Warn     func(string)
 }
 
-// Object is an object that no longer matches its revision.
-type Object struct {
+// DriftedObject is an object that no longer matches its revision.
+type DriftedObject struct {
 	mutation.Drift
 	document revision.Document
 }
 
-// Find returns the objects that have drifted. If lenient is set, an object that cannot be checked causes a warning
+// FindDrifted returns the objects that have drifted. If lenient is set, an object that cannot be checked causes a warning
 // instead of an error.
-func (c Checker) Find(ctx context.Context, lenient bool) ([]Object, error) {
+func (c Checker) FindDrifted(ctx context.Context, lenient bool) ([]DriftedObject, error) {
 	documents, err := revision.Parse("", c.Revision.Manifest, false)
 	if err != nil {
 		return nil, err
@@ -50,10 +50,10 @@ func (c Checker) Find(ctx context.Context, lenient bool) ([]Object, error) {
 		}
 		return undoing, nil
 	})
-	var drifted []Object
+	var drifted []DriftedObject
 	for i, undoing := range found {
 		if undoing != nil {
-			drifted = append(drifted, Object{describe(*undoing), documents[i]})
+			drifted = append(drifted, DriftedObject{describe(*undoing), documents[i]})
 		}
 	}
 	return drifted, err
@@ -61,10 +61,10 @@ func (c Checker) Find(ctx context.Context, lenient bool) ([]Object, error) {
 
 // readInBulk uses one list to read the objects of each kind that the release has many of.
 func (c Checker) readInBulk(ctx context.Context, documents []revision.Document) map[object.Ref]object.Object {
-	addresses, _ := parallel.Map(documents, concurrentReads, func(d revision.Document) (store.Address, error) {
+	addresses, _ := parallel.Map(documents, concurrentReads, func(d revision.Document) (store.ResourceAndRef, error) {
 		// An error here is reported when the object itself is checked.
 		served, _ := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
-		return store.Address{Resource: served, Ref: served.Ref(cmp.Or(d.Namespace(), c.Release.Namespace), d.Name())}, nil
+		return store.ResourceAndRef{Resource: served, Ref: served.RefTo(cmp.Or(d.Namespace(), c.Release.Namespace), d.Name())}, nil
 	})
 	return c.Store.ReadInBulk(ctx, addresses)
 }
@@ -74,7 +74,7 @@ func (c Checker) repairChange(ctx context.Context, d revision.Document, read map
 	wanted := wantedOf(c.Release, d)
 	served, err := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
 	if err == nil {
-		c.Release.SetNamespace(wanted, served.Namespaced)
+		c.Release.SetObjectNamespace(wanted, served.Namespaced)
 	}
 	live, isRead := read[wanted.Ref()]
 	if err == nil && wanted.Name() != "" && !isRead {
@@ -90,7 +90,7 @@ func (c Checker) repairChange(ctx context.Context, d revision.Document, read map
 	case err != nil:
 		return new(mutation.ChangeBetween(nil, wanted)), nil
 	}
-	if other := c.Release.OtherOwner(live); other != "" {
+	if other := c.Release.DescribeOtherOwner(live); other != "" {
 		c.Warn(fmt.Sprintf("%s: %s now belongs to %s, and is left alone", c.Release, wanted.Ref(), other))
 		return nil, nil
 	}
@@ -104,7 +104,7 @@ func (c Checker) repairChange(ctx context.Context, d revision.Document, read map
 	// Only a dry run can confirm the difference, because the server adds defaults and normalises values, such as 0.5 to
 	// 500m.
 	outcome, err := c.Store.DryRun(ctx, *m)
-	if err != nil || !object.Differs(live, outcome.Response) {
+	if err != nil || !object.DiffersIgnoringStatus(live, outcome.Response) {
 		return nil, err
 	}
 	return new(mutation.ChangeBetween(live, outcome.Response)), nil

@@ -10,16 +10,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Ignore describes intended edits that do not count as drift. Without Name it covers every object of the kind. Without
+// IgnoreRules describes intended edits that do not count as drift. Without Name it covers every object of the kind. Without
 // Fields it covers any edit, and deletion.
-type Ignore struct {
+type IgnoreRules struct {
 	Kind, Name string
 	Fields     []object.Path
 }
 
-// NewIgnore returns an Ignore for fields that are written in the syntax of hidden_fields.
-func NewIgnore(kind, name string, fields []string) (Ignore, error) {
-	e := Ignore{Kind: kind, Name: name}
+// NewIgnoreRules returns an IgnoreRules for fields that are written in the syntax of hidden_fields.
+func NewIgnoreRules(kind, name string, fields []string) (IgnoreRules, error) {
+	e := IgnoreRules{Kind: kind, Name: name}
 	for _, field := range fields {
 		path, err := object.ParsePath(field)
 		if err != nil {
@@ -38,8 +38,8 @@ func NewIgnore(kind, name string, fields []string) (Ignore, error) {
 }
 
 // dropIgnored removes the ignored fields from wanted, and reports whether the whole object is ignored.
-func dropIgnored(ignores []Ignore, wanted, live object.Object) (whole bool) {
-	var fields []merge.Field
+func dropIgnored(ignores []IgnoreRules, wanted, live object.Object) (whole bool) {
+	var fields []merge.KeyedPath
 	for _, e := range ignores {
 		if !strings.EqualFold(e.Kind, wanted.Kind()) || e.Name != "" && e.Name != wanted.Name() {
 			continue
@@ -48,7 +48,7 @@ func dropIgnored(ignores []Ignore, wanted, live object.Object) (whole bool) {
 			return true
 		}
 		for _, path := range e.Fields {
-			fields = append(fields, merge.FieldAt(path, live, wanted))
+			fields = append(fields, merge.KeyedPathAt(path, live, wanted))
 		}
 	}
 	if live != nil && len(fields) > 0 { // A deleted object is created again with all its fields.

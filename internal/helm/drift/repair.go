@@ -16,7 +16,7 @@ import (
 // Repair writes the drifted objects again from the stored manifest, in Helm's install order. It is used instead of an
 // upgrade, which would also run hooks and rotate generated passwords. confirmNewest must fail if another run has made a
 // new revision, because that run's changes would look like drift.
-func (c Checker) Repair(ctx context.Context, drifted []Object, confirmNewest func() error) (changes []mutation.Change, err error) {
+func (c Checker) Repair(ctx context.Context, drifted []DriftedObject, confirmNewest func() error) (changes []mutation.Change, err error) {
 	for _, d := range drifted {
 		var made *mutation.Change
 		err := c.Store.Retry(ctx, store.IsWriteConflict, func(bool) error {
@@ -39,13 +39,13 @@ func (c Checker) Repair(ctx context.Context, drifted []Object, confirmNewest fun
 
 func (c Checker) restore(ctx context.Context, d revision.Document, confirmNewest func() error) (*mutation.Change, error) {
 	wanted := wantedOf(c.Release, d)
-	served, err := c.Store.ResolveForWrite(ctx, object.Ref{APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: c.Release.Namespace})
+	served, err := c.Store.ResolveOrAssumeCRD(ctx, object.Ref{APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: c.Release.Namespace})
 	if err != nil {
 		return nil, err
 	}
-	c.Release.SetNamespace(wanted, served.Namespaced)
+	c.Release.SetObjectNamespace(wanted, served.Namespaced)
 	live, err := c.Store.Get(ctx, served, wanted.Namespace(), wanted.Name())
-	if err != nil || c.Release.OtherOwner(live) != "" || dropIgnored(c.Ignores, wanted, live) {
+	if err != nil || c.Release.DescribeOtherOwner(live) != "" || dropIgnored(c.Ignores, wanted, live) {
 		return nil, err
 	}
 	m, err := repairMutation(served, live, wanted, revision.AppliedServerSide(c.Revision), live.ResourceVersion())

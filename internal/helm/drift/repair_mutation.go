@@ -40,7 +40,7 @@ func repairMutation(
 	structure, _ := schema.TypeOfKind(wanted.APIVersion(), wanted.Kind())
 	target, err := merge.Patch(live, wanted, structure)
 	switch {
-	case err != nil || !object.Differs(live, target):
+	case err != nil || !object.DiffersIgnoringStatus(live, target):
 		return nil, err
 	case serverSide:
 		return new(mutation.NewApply(served, live, wanted, options)), nil

@@ -18,7 +18,7 @@ func TestRestoration(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		live    object.Object
-		ignores []Ignore
+		ignores []IgnoreRules
 		want    string
 	}{
 		"as it should be":     {live("", "replicas: 2, paused: true"), nil, ""},
@@ -30,16 +30,17 @@ func TestRestoration(t *testing.T) {
 		},
 		"scaled automatically": {live(fmt.Sprintf(scaled, "kube-controller-manager"), "replicas: 5, paused: true"), nil, ""},
 		"an ignored field": {
-			live("", "replicas: 5, paused: true"), []Ignore{{Kind: "deployment", Fields: []object.Path{{"spec", "replicas"}}}}, "",
+			live("", "replicas: 5, paused: true"), []IgnoreRules{{Kind: "deployment", Fields: []object.Path{{"spec", "replicas"}}}}, "",
 		},
 		"another's ignored": {
-			live("", "replicas: 5, paused: true"), []Ignore{{Kind: "Deployment", Name: "db"}}, "Deployment web was edited (spec.replicas)",
+			live("", "replicas: 5, paused: true"), []IgnoreRules{{Kind: "Deployment", Name: "db"}},
+			"Deployment web was edited (spec.replicas)",
 		},
-		"an ignored deletion": {nil, []Ignore{{Kind: "Deployment", Name: "web"}}, ""},
+		"an ignored deletion": {nil, []IgnoreRules{{Kind: "Deployment", Name: "web"}}, ""},
 	} {
 		got, definition := "", YAML(t, wanted)
 		if !dropIgnored(c.ignores, definition, c.live) {
-			m, err := repairMutation(object.MustBuiltin("Deployment"), c.live, definition, false, "")
+			m, err := repairMutation(object.MustBuiltinResource("Deployment"), c.live, definition, false, "")
 			Must(t, err)
 			if m != nil {
 				got = describe(*changeOf(m)).String()

@@ -10,15 +10,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// SchemaHeading starts Helm's error about values that do not match values.schema.json.
-const SchemaHeading = "values don't meet the specifications of the schema(s) in the following chart(s):"
+// SchemaErrorHeading starts Helm's error about values that do not match values.schema.json.
+const SchemaErrorHeading = "values don't meet the specifications of the schema(s) in the following chart(s):"
 
 // IsSchemaError reports whether an error lists values that do not match a chart's schema.
-func IsSchemaError(err error) bool { return strings.Contains(err.Error(), SchemaHeading) }
+func IsSchemaError(err error) bool { return strings.Contains(err.Error(), SchemaErrorHeading) }
 
-// SchemaComplaint parses one line of a schema error, such as "- at '/image/tag': got number, want string". It returns
+// ParseSchemaErrorLine parses one line of a schema error, such as "- at '/image/tag': got number, want string". It returns
 // the JSON pointer, and the line with any quoted value replaced by mask. ok is false for other lines.
-func SchemaComplaint(line, mask string) (pointer, masked string, ok bool) {
+func ParseSchemaErrorLine(line, mask string) (pointer, masked string, ok bool) {
 	start := regexp.MustCompile(`^\s*- at '([^']*)': `).FindStringSubmatch(line)
 	if start == nil {
 		return "", line, false
@@ -39,31 +39,31 @@ func MayQuoteValues(err error) bool {
 		MatchString(err.Error())
 }
 
-// IsNotOwned reports whether Helm refused to install because this existing object does not belong to the release.
-func IsNotOwned(err error, ref object.Ref) bool {
+// IsNotOwnedByRelease reports whether Helm refused to install because this existing object does not belong to the release.
+func IsNotOwnedByRelease(err error, ref object.Ref) bool {
 	return strings.Contains(err.Error(), "exists and cannot be imported") &&
 		strings.Contains(err.Error(), fmt.Sprintf("%s %q in namespace %q", ref.Kind, ref.Name, ref.Namespace))
 }
 
-// Mentions reports whether an error from Helm names an object.
-func Mentions(err error, ref object.Ref) bool { return strings.Contains(err.Error(), ref.Name) }
+// ErrorNamesObject reports whether an error from Helm names an object.
+func ErrorNamesObject(err error, ref object.Ref) bool { return strings.Contains(err.Error(), ref.Name) }
 
-// Quotes reports whether an error from Helm includes the message of a cause. Helm often keeps only a cause's text,
-// so errors.Is cannot tell.
-func Quotes(err, cause error) bool { return strings.Contains(err.Error(), cause.Error()) }
+// ErrorQuotesCause reports whether an error from Helm includes the message of a cause. Helm often keeps only a cause's
+// text, so errors.Is cannot tell.
+func ErrorQuotesCause(err, cause error) bool { return strings.Contains(err.Error(), cause.Error()) }
 
 // IsUnverifiablePlugin reports whether a plugin was not installed because its source, such as Git, has no signatures.
 func IsUnverifiablePlugin(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "does not support verification")
 }
 
-// IsPluginInstalled reports whether a plugin was not installed because it already is.
-func IsPluginInstalled(err error) bool {
+// IsPluginAlreadyInstalled reports whether a plugin was not installed because it already is.
+func IsPluginAlreadyInstalled(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "plugin already exists")
 }
 
-// WithUpdateAdvice returns the message of a failed download, with the module's option added to Helm's own advice.
-func WithUpdateAdvice(err error) string {
+// WithRepoUpdateAdvice returns the message of a failed download, with the module's option added to Helm's own advice.
+func WithRepoUpdateAdvice(err error) string {
 	return strings.ReplaceAll(err.Error(), "try 'helm repo update'", "try update_repo_cache: true, or 'helm repo update'")
 }
 
@@ -78,14 +78,15 @@ func DescribesUpgrade(description string) bool { return description == "Upgrade 
 // DescribesRollback reports whether a revision's description is that of a rollback.
 func DescribesRollback(description string) bool { return strings.HasPrefix(description, "Rollback") }
 
-// RollbackSource returns the revision that a rollback went back to, or 0. Helm 3 records it only in the description.
-func RollbackSource(description string) (revision int) {
+// RollbackTargetRevision returns the revision that a rollback went back to, or 0. Helm 3 records it only in the
+// description.
+func RollbackTargetRevision(description string) (revision int) {
 	_, _ = fmt.Sscanf(description, "Rollback to %d", &revision) // Any other description leaves it 0.
 	return revision
 }
 
-// OneError is how Helm 3 starts the list of errors from a hook or from creating objects.
-const OneError = "1 error occurred:\n\t* "
+// SingleErrorPrefix is how Helm 3 starts the list of errors from a hook or from creating objects.
+const SingleErrorPrefix = "1 error occurred:\n\t* "
 
 // helm4To3 lists the messages of Helm 4 that Helm 3 words differently, as patterns and their replacements.
 var helm4To3 = []struct{ helm4, helm3 string }{
@@ -97,7 +98,7 @@ var helm4To3 = []struct{ helm4, helm3 string }{
 	{`due to rollback-on-failure`, "due to atomic"},
 	{
 		`(^|being set: |Hook \S+ \S+ failed: )(\S+ ("[^"]*" )?is (invalid|forbidden)|admission webhook|Internal error)`,
-		"${1}" + OneError + "$2",
+		"${1}" + SingleErrorPrefix + "$2",
 	},
 }
 

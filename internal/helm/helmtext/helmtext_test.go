@@ -28,7 +28,7 @@ func TestAsHelm3(t *testing.T) {
 		"a cause that is not unwrapped is visited":     {withCause{timeout}, "outer: context deadline exceeded"},
 		"the same text without the type is left alone": {errors.New("timed out"), "timed out"},
 		"a rejected object starts Helm 3's list of errors": {
-			prefixed(errors.New(`pods "c" is forbidden: quota`)), OneError + `pods "c" is forbidden: quota`,
+			prefixed(errors.New(`pods "c" is forbidden: quota`)), SingleErrorPrefix + `pods "c" is forbidden: quota`,
 		},
 		"an empty CRD file has Helm 3's words": {
 			errors.New("failed to install CRD crds/a.yaml: resources are empty"), "failed to install CRD crds/a.yaml: no objects visited",
@@ -37,7 +37,7 @@ func TestAsHelm3(t *testing.T) {
 			errors.New(`unable to decode "": Object 'Kind' is missing`), `error validating "": error validating data: kind not set`,
 		},
 	} {
-		t.Run(name, func(t *testing.T) { Equal(t, "message", AsHelm3(c.err), c.want) })
+		t.Run(name, func(t *testing.T) { Equal(t, "message", Helm3ErrorMessage(c.err), c.want) })
 	}
 }
 
@@ -53,7 +53,7 @@ func TestSchemaComplaint(t *testing.T) {
 		"a chart's heading is not a complaint": {"web:", "", "web:"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			pointer, masked, _ := SchemaComplaint(c.line, "***")
+			pointer, masked, _ := ParseSchemaErrorLine(c.line, "***")
 			Equal(t, "pointer and line", []string{pointer, masked}, []string{c.pointer, c.masked})
 		})
 	}
@@ -61,16 +61,16 @@ func TestSchemaComplaint(t *testing.T) {
 
 func TestIsNotOwned(t *testing.T) {
 	err := errors.New(`ConfigMap "a" in namespace "shop" exists and cannot be imported into the current release`)
-	Equal(t, "the named object", IsNotOwned(err, object.Ref{Kind: "ConfigMap", Namespace: "shop", Name: "a"}), true)
-	Equal(t, "another object", IsNotOwned(err, object.Ref{Kind: "ConfigMap", Namespace: "shop", Name: "b"}), false)
+	Equal(t, "the named object", IsNotOwnedByRelease(err, object.Ref{Kind: "ConfigMap", Namespace: "shop", Name: "a"}), true)
+	Equal(t, "another object", IsNotOwnedByRelease(err, object.Ref{Kind: "ConfigMap", Namespace: "shop", Name: "b"}), false)
 }
 
 func TestRollbackSource(t *testing.T) {
-	Equal(t, "of a rollback", RollbackSource("Rollback to 12"), 12)
-	Equal(t, "of an upgrade", RollbackSource("Upgrade complete"), 0)
+	Equal(t, "of a rollback", RollbackTargetRevision("Rollback to 12"), 12)
+	Equal(t, "of an upgrade", RollbackTargetRevision("Upgrade complete"), 0)
 }
 func TestAnErrorThatIsWrappedTwiceIsRewordedOnce(t *testing.T) {
 	timeout := WithHelm3Message(errors.New("timed out"), "1 error occurred: timed out")
-	message := AsHelm3(errors.Join(fmt.Errorf("failed pre-install: %w", timeout), fmt.Errorf("%.0w", timeout)))
+	message := Helm3ErrorMessage(errors.Join(fmt.Errorf("failed pre-install: %w", timeout), fmt.Errorf("%.0w", timeout)))
 	Contains(t, message, "failed pre-install: 1 error occurred: timed out")
 }

@@ -20,7 +20,7 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		flag = os.O_RDONLY
 	} else if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, WriteError(err)
+		return nil, WrapWriteError(err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("another process has held the lock %s for %s", path, patience))
 	defer cancel()
@@ -29,13 +29,13 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 		_ = held.Close()
 		return nil, context.Cause(ctx)
 	} else if err != nil {
-		return nil, WriteError(err)
+		return nil, WrapWriteError(err)
 	}
 	return func() { _ = held.Close() }, nil
 }
 
-// WriteError wraps a failure to write one of Helm's files with advice on choosing writable folders.
-func WriteError(err error) error {
+// WrapWriteError wraps a failure to write one of Helm's files with advice on choosing writable folders.
+func WrapWriteError(err error) error {
 	return fmt.Errorf("cannot write Helm's files: %w; set HELM_CONFIG_HOME, HELM_CACHE_HOME and HELM_DATA_HOME to writable folders", err)
 }
 

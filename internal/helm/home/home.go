@@ -21,7 +21,7 @@ type Home struct {
 	Settings *cli.EnvSettings
 	Files    text.DecryptedFiles
 	Warn     func(string)
-	Advice   advice.Syntax // how hints in errors name an option
+	Advice   advice.OptionSyntax // how hints in errors name an option
 	// Shadow holds the files that a plan's preview has written. It is nil in any other run.
 	Shadow *shadow.Shadow
 
@@ -54,9 +54,9 @@ func (h *Home) TempDir() (dir string, err error) {
 	return os.MkdirTemp(h.scratch, "")
 }
 
-// EnsureCache switches to a temporary repository cache if Helm's real cache must not or cannot be written.
-func (h *Home) EnsureCache() (err error) {
-	if h.WritesRepositories() {
+// UseTempCacheIfNeeded switches to a temporary repository cache if Helm's real cache must not or cannot be written.
+func (h *Home) UseTempCacheIfNeeded() (err error) {
+	if h.MayWriteRepositoryFiles() {
 		_ = os.MkdirAll(h.Settings.RepositoryCache, 0o755) // If this fails, so does the probe below.
 		if probe, err := os.CreateTemp(h.Settings.RepositoryCache, ".probe"); err == nil {
 			_ = probe.Close()

@@ -9,19 +9,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
 )
 
-// Paths holds the locations of Helm's repositories file, repository cache and registry logins.
-type Paths struct{ RepositoryConfig, RepositoryCache, RegistryConfig string }
+// FileLocations holds the locations of Helm's repositories file, repository cache and registry logins.
+type FileLocations struct{ RepositoryConfig, RepositoryCache, RegistryConfig string }
 
-// InShadow copies those files into a preview's shadow, and returns their paths there. Only the indexes are copied from
-// the cache, since Helm downloads the charts again anyway.
-func (p Paths) InShadow(s *shadow.Shadow) (moved Paths, err error) {
-	s = s.Untracked()
+// CopyIntoShadow copies those files into a preview's shadow, and returns their paths there. Only the indexes are copied
+// from the cache, since Helm downloads the charts again anyway.
+func (p FileLocations) CopyIntoShadow(s *shadow.Shadow) (moved FileLocations, err error) {
+	s = s.WithoutChangeTracking()
 	write := func(path string, use shadow.WriteMode) string {
 		to, unsafe := s.PathForWriting(path, use)
 		err = cmp.Or(err, unsafe)
 		return to
 	}
-	moved = Paths{write(p.RepositoryConfig, shadow.File), write(p.RepositoryCache, shadow.Folder), write(p.RegistryConfig, shadow.File)}
+	moved = FileLocations{write(p.RepositoryConfig, shadow.File), write(p.RepositoryCache, shadow.Folder),
+		write(p.RegistryConfig, shadow.File)}
 	write(strings.TrimSuffix(p.RepositoryConfig, filepath.Ext(p.RepositoryConfig))+".lock", shadow.File)
 	cached, _ := s.ReadDir(p.RepositoryCache) // A missing folder has nothing to copy.
 	for _, file := range cached {
@@ -39,7 +40,7 @@ func (h *Home) UseShadow(write bool) error {
 	if h.Shadow == nil || h.shadowed || !write && !h.isInShadow(s.RepositoryConfig) {
 		return nil
 	}
-	moved, err := Paths{s.RepositoryConfig, s.RepositoryCache, s.RegistryConfig}.InShadow(h.Shadow)
+	moved, err := FileLocations{s.RepositoryConfig, s.RepositoryCache, s.RegistryConfig}.CopyIntoShadow(h.Shadow)
 	if err != nil {
 		return err
 	}
@@ -52,10 +53,10 @@ func (h *Home) UseShadow(write bool) error {
 }
 
 func (h *Home) isInShadow(path string) bool {
-	layers, _ := h.Shadow.Layers(filepath.Dir(path)) // A path that cannot be followed is reported when the file is read.
+	layers, _ := h.Shadow.OverlaidFolders(filepath.Dir(path)) // A path that cannot be followed is reported when the file is read.
 	return len(layers) > 1 || h.Shadow.ReplaceWithRealPaths(layers[0]) != layers[0]
 }
 
-// WritesRepositories reports whether the repositories file and the cache may be written, which is so in a real run and
+// MayWriteRepositoryFiles reports whether the repositories file and the cache may be written, which is so in a real run and
 // in the shadow.
-func (h *Home) WritesRepositories() bool { return h.preview == nil || h.shadowed }
+func (h *Home) MayWriteRepositoryFiles() bool { return h.preview == nil || h.shadowed }

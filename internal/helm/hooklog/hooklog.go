@@ -29,7 +29,7 @@ type Log struct {
 	Pods []string
 	// ReadError is the error that prevented reading any output.
 	ReadError error
-	// Secrets holds the values of the Secrets that the pods use, for masking; see [secret.ValuesAndFragments].
+	// Secrets holds the values of the Secrets that the pods use, for masking; see [secret.ValuesAndTheirFragments].
 	Secrets []string
 	// UnreadableSecret is the name of a Secret that a pod uses and that could not be read, so that its values cannot be
 	// masked.
@@ -52,7 +52,7 @@ type podLog struct {
 	text string
 }
 
-// Follow starts collecting the log of a Job or Pod that has just been created. The caller must call End.
+// Follow starts collecting the log of a Job or Pod that has just been created. The caller must call StopAndGetLog.
 func Follow(ctx context.Context, s *store.Store, hook object.Object) *Follower {
 	ctx, stop := context.WithCancel(ctx)
 	f := &Follower{store: s, hook: hook, stop: stop, pods: map[string]podLog{}}
@@ -74,7 +74,7 @@ func deletesPodsOnExit(job object.Object) bool {
 func (f *Follower) readAtEachExit(ctx context.Context) {
 	query := cluster.Query{Namespace: f.hook.Namespace(), LabelSelector: ready.LabelSelectorOf(f.hook)}
 	for err := cluster.ErrWatchEnded; errors.Is(err, cluster.ErrWatchEnded) && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
-		err = f.store.Watch(ctx, object.MustBuiltin("Pod"), query, "", func(p object.Object, deleted bool) bool {
+		err = f.store.Watch(ctx, object.MustBuiltinResource("Pod"), query, "", func(p object.Object, deleted bool) bool {
 			hasEnded := func(c object.Object) bool { return c.Map("state", "terminated") != nil || c.Int("restartCount") > 0 }
 			if !deleted && (p.IsTerminating() || slices.ContainsFunc(statusesOf(p), hasEnded)) {
 				f.read(ctx, p)
@@ -84,8 +84,8 @@ func (f *Follower) readAtEachExit(ctx context.Context) {
 	}
 }
 
-// End stops collecting, and returns the log if wanted is set. A previewed hook has no log.
-func (f *Follower) End(ctx context.Context, wanted bool) Log {
+// StopAndGetLog stops collecting, and returns the log if wanted is set. A previewed hook has no log.
+func (f *Follower) StopAndGetLog(ctx context.Context, wanted bool) Log {
 	f.stop()
 	f.watching.Wait()
 	if !wanted || f.store.IsSimulated(f.hook.Ref()) {
@@ -115,13 +115,13 @@ const readTimeout = 20 * time.Second
 
 func (f *Follower) currentPods(ctx context.Context) ([]object.Object, error) {
 	if f.hook.Kind() == "Pod" {
-		return f.store.Find(ctx, object.MustBuiltin("Pod"), cluster.Query{Namespace: f.hook.Namespace(), Name: f.hook.Name()})
+		return f.store.Find(ctx, object.MustBuiltinResource("Pod"), cluster.Query{Namespace: f.hook.Namespace(), Name: f.hook.Name()})
 	}
 	return wait.PodsOf(ctx, f.store, f.hook)
 }
 
 func statusesOf(p object.Object) []object.Object {
-	return append(p.Objects("status", "initContainerStatuses"), p.Objects("status", "containerStatuses")...)
+	return append(p.MapsAt("status", "initContainerStatuses"), p.MapsAt("status", "containerStatuses")...)
 }
 
 // read saves the output of a pod's containers, with failed containers last. If nothing can be read, the output from an

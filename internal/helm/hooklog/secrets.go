@@ -15,11 +15,11 @@ import (
 func (l *Log) learnSecrets(ctx context.Context, s *store.Store, p object.Object) {
 	s.Secrets.AddCredentialLikeValues(p)
 	for _, name := range secretsOf(p["spec"]) {
-		found, err := s.Get(ctx, object.MustBuiltin(object.Secret), p.Namespace(), name)
+		found, err := s.Get(ctx, object.MustBuiltinResource(object.Secret), p.Namespace(), name)
 		if err != nil {
 			l.UnreadableSecret = name
 		}
-		l.Secrets = append(l.Secrets, secret.ValuesAndFragments(found)...)
+		l.Secrets = append(l.Secrets, secret.ValuesAndTheirFragments(found)...)
 	}
 }
 

@@ -26,19 +26,19 @@ func New(ctx context.Context, s *store.Store, release revision.Release) *Invento
 	return &Inventory{ctx: ctx, store: s, release: release, parsed: map[string][]revision.Document{}, ownedClaims: map[string]bool{}}
 }
 
-// Member is an object that appears in the manifest of one or more revisions.
-type Member struct {
-	store.Address
+// ManifestObject is an object that appears in the manifest of one or more revisions.
+type ManifestObject struct {
+	store.ResourceAndRef
 	Revisions revision.History    // the revisions that have it, newest first
 	Documents []revision.Document // its definition in each of those revisions
 }
 
-// Members returns the objects of the revisions whose kinds are still served, in manifest order.
-func (v *Inventory) Members(revisions ...*revision.Revision) ([]*Member, error) {
-	var members []*Member
-	byID := map[string]*Member{}
+// ManifestObjects returns the objects of the revisions whose kinds are still served, in manifest order.
+func (v *Inventory) ManifestObjects(revisions ...*revision.Revision) ([]*ManifestObject, error) {
+	var members []*ManifestObject
+	byID := map[string]*ManifestObject{}
 	for _, rev := range revisions {
-		documents, err := v.Parse(rev.Manifest)
+		documents, err := v.ParseManifest(rev.Manifest)
 		if err != nil {
 			return nil, fmt.Errorf("revision %d: %w", rev.Version, err)
 		}
@@ -47,13 +47,13 @@ func (v *Inventory) Members(revisions ...*revision.Revision) ([]*Member, error) 
 			if err != nil {
 				return nil, err
 			}
-			address := store.Address{Resource: served, Ref: served.Ref(cmp.Or(d.Namespace(), v.release.Namespace), d.Name())}
+			address := store.ResourceAndRef{Resource: served, Ref: served.RefTo(cmp.Or(d.Namespace(), v.release.Namespace), d.Name())}
 			if !address.IsComplete() { // An object with a generated name cannot be found again.
 				continue
 			}
 			m := byID[address.ID()]
 			if m == nil {
-				m = &Member{Address: address}
+				m = &ManifestObject{ResourceAndRef: address}
 				byID[address.ID()] = m
 				members = append(members, m)
 			}
@@ -64,8 +64,8 @@ func (v *Inventory) Members(revisions ...*revision.Revision) ([]*Member, error) 
 	return members, nil
 }
 
-// Parse parses a manifest and caches the result. The caller must not modify the documents.
-func (v *Inventory) Parse(manifest string) (documents []revision.Document, err error) {
+// ParseManifest parses a manifest and caches the result. The caller must not modify the documents.
+func (v *Inventory) ParseManifest(manifest string) (documents []revision.Document, err error) {
 	if documents = v.parsed[manifest]; documents == nil {
 		documents, err = revision.Parse("", manifest, false)
 		v.parsed[manifest] = documents

@@ -5,19 +5,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Definitions holds one object's definitions from a release's revisions, including definitions as a hook.
-type Definitions struct {
+// DefinitionsByRevision holds one object's definitions from a release's revisions, including definitions as a hook.
+type DefinitionsByRevision struct {
 	Applied   []object.Object // the definitions from successful revisions
 	Attempted []object.Object // those from failed revisions, which may not have reached the object
 	Kept      bool            // some definition has helm.sh/resource-policy: keep
 }
 
-// Definitions returns a function that looks up an object's definitions in the given revisions.
-func (v *Inventory) Definitions(revisions ...*revision.Revision) (func(object.Ref) Definitions, error) {
-	records := map[string]Definitions{}
+// DefinitionsLookup returns a function that looks up an object's definitions in the given revisions.
+func (v *Inventory) DefinitionsLookup(revisions ...*revision.Revision) (func(object.Ref) DefinitionsByRevision, error) {
+	records := map[string]DefinitionsByRevision{}
 	add := func(key string, rev *revision.Revision, d revision.Document) {
 		record := records[key]
-		if revision.Succeeded(rev) {
+		if revision.WasDeployed(rev) {
 			record.Applied = append(record.Applied, d.Object)
 		} else {
 			record.Attempted = append(record.Attempted, d.Object)
@@ -25,17 +25,17 @@ func (v *Inventory) Definitions(revisions ...*revision.Revision) (func(object.Re
 		record.Kept = record.Kept || d.Policy != nil && object.IsKeepPolicy(*d.Policy)
 		records[key] = record
 	}
-	members, err := v.Members(revisions...)
+	members, err := v.ManifestObjects(revisions...)
 	for _, m := range members {
 		for i, d := range m.Documents {
-			add(v.release.KeyOf(m.Ref), m.Revisions[i], d)
+			add(v.release.ObjectKeyOfRef(m.Ref), m.Revisions[i], d)
 		}
 	}
 	for _, rev := range revisions {
-		hooks, _ := revision.Hooks(rev, false) // A hook that cannot be parsed has never run.
+		hooks, _ := revision.ParseHooks(rev, false) // A hook that cannot be parsed has never run.
 		for _, hook := range hooks {
-			add(v.release.Key(hook.Object), rev, hook)
+			add(v.release.ObjectKey(hook.Object), rev, hook)
 		}
 	}
-	return func(ref object.Ref) Definitions { return records[v.release.KeyOf(ref)] }, err
+	return func(ref object.Ref) DefinitionsByRevision { return records[v.release.ObjectKeyOfRef(ref)] }, err
 }

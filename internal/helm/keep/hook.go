@@ -4,11 +4,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ReasonToKeepHook returns the reason why a hook's delete policy must not delete the existing object of that name, or "" if it may.
-// A kept object is updated in place. Rules.Manifest must hold the new revision's objects as the chart renders them.
+// ReasonToKeepHook returns the reason why a hook's delete policy must not delete the existing object of that name, or
+// "" if it may. A kept object is updated in place. Rules.Manifest must hold the new revision's objects as the chart
+// renders them.
 func (r Rules) ReasonToKeepHook(hook, live object.Object, createdByRun bool) string {
 	switch holdsData := object.IsDataBearingKind(live.Ref()); {
-	case !CanUpdateHook(live), createdByRun && !holdsData: // Deleting what this run has just created loses nothing.
+	case !CanUpdateHookInPlace(live), createdByRun && !holdsData: // Deleting what this run has just created loses nothing.
 		return ""
 	case HasKeepPolicy(live) || HasKeepPolicy(hook):
 		return "it has the annotation " + object.HelmResourcePolicyAnnotation
@@ -26,8 +27,8 @@ func (r Rules) ReasonToKeepHook(hook, live object.Object, createdByRun bool) str
 	return r.keptDependant(r.Manifest, live)
 }
 
-// CanUpdateHook reports whether a hook's existing object can be updated instead of created again. A Job or a Pod
+// CanUpdateHookInPlace reports whether a hook's existing object can be updated instead of created again. A Job or a Pod
 // cannot, because it runs only when it is created.
-func CanUpdateHook(live object.Object) bool {
+func CanUpdateHookInPlace(live object.Object) bool {
 	return live != nil && !live.IsTerminating() && live.GroupKind() != "Job.batch" && live.GroupKind() != "Pod"
 }

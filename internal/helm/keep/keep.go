@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// Candidate is a live object that an upgrade, rollback or uninstall is about to delete.
-type Candidate struct {
+// DeletionCandidate is a live object that an upgrade, rollback or uninstall is about to delete.
+type DeletionCandidate struct {
 	Live object.Object
 	// Documents holds the object's definitions from the revisions that may be in the cluster.
 	Documents []revision.Document
@@ -41,10 +41,10 @@ type Rules struct {
 }
 
 // ReasonsToKeep returns, by object ID, the reason for keeping each candidate that must be kept.
-func (r Rules) ReasonsToKeep(candidates []Candidate) map[string]string {
+func (r Rules) ReasonsToKeep(candidates []DeletionCandidate) map[string]string {
 	reasons := map[string]string{}
 	staying := slices.Clone(r.Manifest)
-	judge := func(reason func(Candidate) string) (found bool) {
+	judge := func(reason func(DeletionCandidate) string) (found bool) {
 		for _, c := range candidates {
 			if id := c.Live.Ref().ID(); reasons[id] == "" {
 				if why := reason(c); why != "" {
@@ -60,14 +60,14 @@ func (r Rules) ReasonsToKeep(candidates []Candidate) map[string]string {
 	// Repeat until nothing changes, because a kept workload needs its claim, and the claim needs its volume and
 	// namespace.
 	for more := true; more; {
-		more = judge(func(c Candidate) string { return r.neededBy(staying, c.Live) }) ||
-			judge(func(c Candidate) string { return r.keptDependant(staying, c.Live) })
+		more = judge(func(c DeletionCandidate) string { return r.neededBy(staying, c.Live) }) ||
+			judge(func(c DeletionCandidate) string { return r.keptDependant(staying, c.Live) })
 	}
 	return reasons
 }
 
 // ownReason returns a reason to keep a candidate that does not depend on other objects, or "".
-func (r Rules) ownReason(c Candidate) string {
+func (r Rules) ownReason(c DeletionCandidate) string {
 	live := c.Live
 	isIt := func(o object.Object) bool {
 		inItsNamespace := live.Namespace() == "" || live.Namespace() == cmp.Or(o.Namespace(), r.Release.Namespace)
@@ -77,7 +77,7 @@ func (r Rules) ownReason(c Candidate) string {
 	hasPolicy := func(d revision.Document) bool {
 		return d.Policy != nil && (r.Uninstalls || object.IsKeepPolicy(*d.Policy))
 	}
-	switch other := r.Release.OtherOwner(live); {
+	switch other := r.Release.DescribeOtherOwner(live); {
 	case r.CreatedByRun != nil && !r.CreatedByRun(live.Ref()):
 		return "it was there before this run"
 	case HasKeepPolicy(live) || slices.ContainsFunc(c.Documents, hasPolicy):

@@ -84,7 +84,7 @@ func namesClaim(value any, name string) bool {
 
 // makesClaim reports whether a claim's name comes from one of a StatefulSet's volumeClaimTemplates.
 func makesClaim(o object.Object, name string) bool {
-	return slices.ContainsFunc(o.Objects("spec", "volumeClaimTemplates"), func(template object.Object) bool {
+	return slices.ContainsFunc(o.MapsAt("spec", "volumeClaimTemplates"), func(template object.Object) bool {
 		ordinal, isOfTemplate := strings.CutPrefix(name, template.Name()+"-"+o.Name()+"-")
 		_, err := strconv.Atoi(ordinal)
 		return isOfTemplate && err == nil

@@ -40,12 +40,12 @@ func TestWhatANewRevisionStillNeeds(t *testing.T) {
 		},
 	} {
 		rules := Rules{Release: web, Manifest: []object.Object{c.staying}, DeletedAlongWith: nothingLost}
-		Equal(t, name, rules.ReasonsToKeep([]Candidate{{Live: c.candidate}})[c.candidate.Ref().ID()], c.want)
+		Equal(t, name, rules.ReasonsToKeep([]DeletionCandidate{{Live: c.candidate}})[c.candidate.Ref().ID()], c.want)
 	}
 }
 
 func TestWhatStaysKeepsWhatItNeeds(t *testing.T) {
-	candidates := []Candidate{
+	candidates := []DeletionCandidate{
 		{Live: live(t, "Namespace", "shop", "")},
 		{Live: live(t, "PersistentVolume", "disk", "")},
 		{Live: live(t, object.PersistentVolumeClaim, "data", "spec: {volumeName: disk}")},
@@ -76,6 +76,6 @@ func TestWhatWouldGoWithAnObject(t *testing.T) {
 	} {
 		losses := func(object.Object) ([]mutation.Dependant, error) { return []mutation.Dependant{c.lost}, c.err }
 		rules := Rules{Release: web, Manifest: []object.Object{workload}, DeletedAlongWith: losses}
-		Equal(t, "the reason", rules.ReasonsToKeep([]Candidate{{Live: owner}})[owner.Ref().ID()], want)
+		Equal(t, "the reason", rules.ReasonsToKeep([]DeletionCandidate{{Live: owner}})[owner.Ref().ID()], want)
 	}
 }

@@ -58,8 +58,8 @@ func RunCommand(ctx context.Context, h *home.Home, args ...string) (stdout, stde
 	return out.String(), complaints.String(), err
 }
 
-// ServeAsHelm runs the helm command and exits, if RunCommand started this process. Otherwise it returns at once.
-func ServeAsHelm() {
+// RunAsHelmIfRequested runs the helm command and exits, if RunCommand started this process. Otherwise it returns at once.
+func RunAsHelmIfRequested() {
 	var args []string
 	if json.Unmarshal([]byte(os.Getenv(asHelm)), &args) != nil {
 		return

@@ -24,8 +24,8 @@ type Plugin struct {
 	folder      string
 }
 
-// Installed lists the installed plugins.
-func Installed(h *home.Home) []Plugin {
+// ListInstalled lists the installed plugins.
+func ListInstalled(h *home.Home) []Plugin {
 	plugins := []Plugin{}
 	for _, dir := range filepath.SplitList(h.Settings.PluginsDirectory) {
 		entries, _ := os.ReadDir(dir) // A missing folder has no plugins.
@@ -58,7 +58,7 @@ func readPlugin(dir string) (Plugin, error) {
 func IsInstalledFrom(h *home.Home, source string) bool {
 	local, _ := readPlugin(source)
 	base := path.Base(strings.TrimRight(source, "/"))
-	for _, plugin := range Installed(h) {
+	for _, plugin := range ListInstalled(h) {
 		archived := strings.HasPrefix(base, plugin.folder+"-"+plugin.Version+".t") || strings.HasPrefix(base, plugin.folder+".t")
 		if plugin.Name == local.Name || local.Name == "" && (plugin.folder == base || archived) {
 			return true

@@ -18,12 +18,12 @@ import (
 
 // NewClient returns a registry client that uses the stored logins, unless access has a password. owner is the chart
 // repository whose index links to the registry, or nil.
-func NewClient(ctx context.Context, h *home.Home, access download.Access, owner *repo.Entry) (*helmregistry.Client, error) {
+func NewClient(ctx context.Context, h *home.Home, access download.TLSAndCredentials, owner *repo.Entry) (*helmregistry.Client, error) {
 	options := []helmregistry.ClientOption{
 		helmregistry.ClientOptEnableCache(true),
 		helmregistry.ClientOptCredentialsFile(h.ReadablePath(h.Settings.RegistryConfig)),
 		helmregistry.ClientOptBasicAuth(access.Username, access.Password),
-		helmregistry.ClientOptHTTPClient(repository.ClientFor(h, access.TLS, owner).ForRegistry(ctx)),
+		helmregistry.ClientOptHTTPClient(repository.DownloadClientFor(h, access.TLS, owner).HTTPClientForRegistry(ctx)),
 	}
 	if access.PlainHTTP {
 		options = append(options, helmregistry.ClientOptPlainHTTP())
@@ -41,7 +41,7 @@ func Host(address string) string {
 }
 
 // Login checks credentials against a registry and stores them. It reports whether they differ from the stored ones.
-func Login(ctx context.Context, h *home.Home, host string, access download.Access, dryRun bool) (changed bool, err error) {
+func Login(ctx context.Context, h *home.Home, host string, access download.TLSAndCredentials, dryRun bool) (changed bool, err error) {
 	wanted := auth.Credential{Username: access.Username, Password: access.Password}
 	return setCredential(ctx, h, host, wanted, dryRun, func() error {
 		client, err := NewClient(ctx, h, access, nil)
@@ -55,7 +55,7 @@ func Login(ctx context.Context, h *home.Home, host string, access download.Acces
 // Logout removes a registry's credentials, and reports whether there were any.
 func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (changed bool, err error) {
 	return setCredential(ctx, h, host, auth.EmptyCredential, dryRun, func() error {
-		client, err := NewClient(ctx, h, download.Access{}, nil)
+		client, err := NewClient(ctx, h, download.TLSAndCredentials{}, nil)
 		if err != nil {
 			return err
 		}
@@ -67,8 +67,8 @@ func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (change
 // then rewrites all of it.
 func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.Credential, dryRun bool, write func() error) (bool, error) {
 	stored, err := credential(ctx, h, host)
-	h.Remember(previewPrefix+host, wanted)
-	if err == nil && dryRun && stored != wanted && h.WritesRepositories() {
+	h.SaveForLaterTasks(previewPrefix+host, wanted)
+	if err == nil && dryRun && stored != wanted && h.MayWriteRepositoryFiles() {
 		err = storeInFile(ctx, h, host, wanted)
 	}
 	if err != nil || dryRun || stored == wanted && wanted == auth.EmptyCredential {
@@ -99,7 +99,7 @@ func storeInFile(ctx context.Context, h *home.Home, host string, login auth.Cred
 }
 
 func credential(ctx context.Context, h *home.Home, host string) (auth.Credential, error) {
-	if login, remembered := RememberedLogin(h, host); remembered {
+	if login, remembered := PreviewedLogin(h, host); remembered {
 		return login, nil
 	}
 	store, err := credentials.NewStore(h.Settings.RegistryConfig, credentials.StoreOptions{DetectDefaultNativeStore: true})
@@ -111,9 +111,9 @@ func credential(ctx context.Context, h *home.Home, host string) (auth.Credential
 
 const previewPrefix = "login/"
 
-// RememberedLogin returns the login that an earlier task of the preview would have stored for a host. After a previewed
+// PreviewedLogin returns the login that an earlier task of the preview would have stored for a host. After a previewed
 // logout, it is empty.
-func RememberedLogin(h *home.Home, host string) (login auth.Credential, found bool) {
-	found = h.Recall(previewPrefix+host, &login)
+func PreviewedLogin(h *home.Home, host string) (login auth.Credential, found bool) {
+	found = h.LoadFromEarlierTasks(previewPrefix+host, &login)
 	return login, found
 }

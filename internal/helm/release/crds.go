@@ -23,10 +23,10 @@ func (d *deployment) findCRDs(ctx context.Context, input render.Input) (expected
 	}
 	t, installs := d.target, d.state.Status == state.Absent
 	var documents []revision.Document
-	var stale []crds.CRD
-	enabled, err := input.EnabledChart()
+	var stale []crds.ChartAndLiveCRD
+	enabled, err := input.ChartWithEnabledSubcharts()
 	if err == nil {
-		documents, err = revision.CRDs(enabled)
+		documents, err = revision.ParseChartCRDs(enabled)
 	}
 	if err == nil {
 		stale, err = crds.FindOutdated(ctx, t.store, documents)
@@ -54,7 +54,7 @@ func (d *deployment) findCRDs(ctx context.Context, input render.Input) (expected
 	}
 	if len(behind) > 0 {
 		t.warn(fmt.Sprintf("%s: Helm does not upgrade crds/, and these CRDs are missing or differ from the chart's: %s; "+
-			"%s to apply them", t, strings.Join(behind, ", "), t.store.Advice.Enable("upgrade_crds")))
+			"%s to apply them", t, strings.Join(behind, ", "), t.store.Advice.HowToEnable("upgrade_crds")))
 	}
 	return expected, nil
 }

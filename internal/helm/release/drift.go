@@ -21,7 +21,7 @@ func (d *deployment) findDrift(ctx context.Context) error {
 	if d.spec.Drift == "" || d.spec.Drift == IgnoreDrift {
 		return nil
 	}
-	drifted, err := d.checker().Find(ctx, d.spec.Drift == WarnOfDrift)
+	drifted, err := d.checker().FindDrifted(ctx, d.spec.Drift == WarnOfDrift)
 	for _, one := range drifted {
 		d.outcome.Drift = append(d.outcome.Drift, one.Drift)
 	}
@@ -30,11 +30,11 @@ func (d *deployment) findDrift(ctx context.Context) error {
 	}
 	switch d.spec.Drift {
 	case WarnOfDrift:
-		warning := d.target.String() + drift.Sentence(d.outcome.Drift, d.target.store.Advice)
+		warning := d.target.String() + drift.DescribeWithAdvice(d.outcome.Drift, d.target.store.Advice)
 		d.outcome.DriftWarnings = append(d.outcome.DriftWarnings, warning)
 		d.target.warn(warning)
 	case FailOnDrift:
-		return errors.New("it" + drift.Sentence(d.outcome.Drift, d.target.store.Advice))
+		return errors.New("it" + drift.DescribeWithAdvice(d.outcome.Drift, d.target.store.Advice))
 	default:
 		d.drifted = drifted
 	}
@@ -48,7 +48,7 @@ func (d *deployment) repair(ctx context.Context) error {
 	client := d.target.helm()
 	changes, err := d.checker().Repair(ctx, d.drifted, func() error {
 		h, err := client.History(ctx)
-		return cmp.Or(err, revision.CheckUnchanged(d.history.Last(), h.Last()))
+		return cmp.Or(err, revision.CheckStillLatest(d.history.Last(), h.Last()))
 	})
 	d.outcome.Action = Repair
 	d.outcome.Changed = len(changes) > 0

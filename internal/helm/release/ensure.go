@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Ensure installs or upgrades the release if it does not already match the Spec.
-func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
+// InstallOrUpgrade installs or upgrades the release if it does not already match the Spec.
+func (t *Manager) InstallOrUpgrade(ctx context.Context, spec Spec) (Outcome, error) {
 	spec = spec.forStore(t.store)
 	t.store.Secrets.AddFromHelmValues(spec.Values)
 	h, err := t.helm().History(ctx)
@@ -25,9 +25,9 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 		return t.withoutHistory(ctx, outcome, err)
 	}
 	if t.store.Secrets.NoLog && h.Last() != nil { // Under no_log, the values that an earlier run deployed must be masked too.
-		revision.CollectSecrets(t.store.Secrets, h.Last())
+		revision.RegisterSecretsForMasking(t.store.Secrets, h.Last())
 	}
-	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, spec) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Manager) (Outcome, error) { return dry.InstallOrUpgrade(ctx, spec) }); err != nil {
 		return outcome, err
 	}
 	d := &deployment{target: t, spec: spec, history: h, outcome: outcome}
@@ -37,29 +37,29 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	return d.outcome, t.wrapError(ctx, err)
 }
 
-// deployment holds the state of one call of Ensure.
+// deployment holds the state of one call of InstallOrUpgrade.
 type deployment struct {
-	target  *Target
+	target  *Manager
 	spec    Spec
 	history revision.History
 	outcome Outcome
 
 	// The following fields are set by decide.
-	state   state.State
-	next    *revision.Revision // the revision to make, or nil
-	crds    []crds.CRD         // the CRDs from crds/ to upgrade first
-	drifted []drift.Object     // the drifted objects to repair
+	state   state.StatusWithReason
+	next    *revision.Revision     // the revision to make, or nil
+	crds    []crds.ChartAndLiveCRD // the CRDs from crds/ to upgrade first
+	drifted []drift.DriftedObject  // the drifted objects to repair
 }
 
 // decide works out what has to be done to the release, without writing anything.
 func (d *deployment) decide(ctx context.Context) error {
-	d.state = state.OfHistory(d.history, d.spec.policy(), time.Now())
+	d.state = state.ClassifyByHistory(d.history, d.spec.policy(), time.Now())
 	if d.state.Status == state.Locked {
 		return errors.New(d.state.Reason)
 	}
 	r, err := d.renderer(ctx)
 	if err == nil && d.state.Status == state.Deployed {
-		d.state, err = state.OfDeployed(ctx, d.history.Last(), r, d.spec.policy())
+		d.state, err = state.ClassifyDeployed(ctx, d.history.Last(), r, d.spec.policy())
 	}
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (d *deployment) renderer(ctx context.Context) (*render.Renderer, error) {
 	}
 	expected, err := d.findCRDs(ctx, input)
 	r := render.New(t.store, input)
-	r.ExpectObjects(expected)
+	r.AddObjectsForLookup(expected)
 	return r, err
 }
 
@@ -103,7 +103,7 @@ func (d *deployment) previous() *revision.Revision {
 	if d.state.Status == state.Absent {
 		return nil
 	}
-	return d.history.Current()
+	return d.history.BaseForUpgrade()
 }
 
 func (d *deployment) renderNext(ctx context.Context, r *render.Renderer) (err error) {
@@ -116,15 +116,15 @@ func (d *deployment) renderNext(ctx context.Context, r *render.Renderer) (err er
 		d.outcome.Action = Install
 		renderedAs = 1 // Helm renders an install as revision 1, even over an uninstalled release.
 	}
-	if err := r.Discover(ctx); err != nil {
+	if err := r.DiscoverCapabilities(ctx); err != nil {
 		return err
 	}
 	r.MarkUnknownFields(ctx, renderedAs)
-	if d.next, err = r.Render(ctx, render.Variant{Revision: renderedAs}); err != nil {
+	if d.next, err = r.Render(ctx, render.RandomnessVariant{Revision: renderedAs}); err != nil {
 		return err
 	}
 	d.next.Version = number
-	d.next.Labels = r.Labels(number)
+	d.next.Labels = r.DigestLabels(number)
 	return nil
 }
 
@@ -153,12 +153,12 @@ func (d *deployment) act(ctx context.Context) error {
 }
 
 // failAbandoned marks the newest revision as failed, in the cluster and in h, if it has been pending for too long.
-func (t *Target) failAbandoned(ctx context.Context, h revision.History, found state.State, spec Spec) error {
+func (t *Manager) failAbandoned(ctx context.Context, h revision.History, found state.StatusWithReason, spec Spec) error {
 	if !found.Abandoned {
 		return nil
 	}
 	stood, limit := h.Last().Info.Status, spec.RecoverPendingAfter
-	if err := t.helm().MarkFailed(ctx, h, fmt.Sprintf("Marked as failed after more than %s as %s", limit, stood)); err != nil {
+	if err := t.helm().MarkLastRevisionFailed(ctx, h, fmt.Sprintf("Marked as failed after more than %s as %s", limit, stood)); err != nil {
 		return err
 	}
 	t.warn(fmt.Sprintf("%s: revision %d has been %s for more than %s, so it is marked as failed", t, h.Last().Version, stood, limit))

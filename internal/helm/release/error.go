@@ -35,12 +35,12 @@ func (e *Error) Helm3Message() string {
 }
 
 // wrapError names the release in an error. It returns nil if err is nil.
-func (t *Target) wrapError(ctx context.Context, err error) error {
+func (t *Manager) wrapError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	failure := &Error{Release: t.Release, Err: err}
-	if cause := context.Cause(ctx); cause != nil && !helmtext.Quotes(err, cause) {
+	if cause := context.Cause(ctx); cause != nil && !helmtext.ErrorQuotesCause(err, cause) {
 		failure.Interrupt = cause
 	}
 	return failure

@@ -36,32 +36,32 @@ func unchanged(h revision.History) Outcome {
 	return Outcome{Previous: h.Last(), Result: sdk.Result{Revision: h.Last()}}
 }
 
-// Releases describes the action for the report. It is empty if nothing changed.
-func (o Outcome) Releases() []mutation.ReleaseChange {
+// ReleaseChanges describes the action for the report. It is empty if nothing changed.
+func (o Outcome) ReleaseChanges() []mutation.ReleaseChange {
 	named := cmp.Or(o.Revision, o.Previous)
 	if o.Action == None || !o.Changed || named == nil {
 		return nil
 	}
 	one := mutation.ReleaseChange{Namespace: named.Namespace, Name: named.Name, Action: string(o.Action)}
 	if o.Action != Install && o.Previous != nil {
-		one.From = revision.ChartName(o.Previous.Chart)
+		one.From = revision.ChartNameAndVersion(o.Previous.Chart)
 	}
 	if o.Action != Uninstall && o.Revision != nil {
-		one.To = revision.ChartName(o.Revision.Chart)
+		one.To = revision.ChartNameAndVersion(o.Revision.Chart)
 	}
 	return []mutation.ReleaseChange{one}
 }
 
-// recordReleaseChange adds a change of the release itself to the journal, for an action that changes no object. Without it, the
-// diff would be empty although a revision is made. next is nil for an uninstall.
-func (t *Target) recordReleaseChange(previous, next *revision.Revision, reason string) error {
+// recordReleaseChange adds a change of the release itself to the journal, for an action that changes no object. Without
+// it, the diff would be empty although a revision is made. next is nil for an uninstall.
+func (t *Manager) recordReleaseChange(previous, next *revision.Revision, reason string) error {
 	describe := func(rev *revision.Revision) object.Object {
 		if rev == nil {
 			return nil
 		}
-		return mutation.ReleaseObject(t.Namespace, t.Name, int64(rev.Version), revision.ChartName(rev.Chart))
+		return mutation.PlaceholderObjectForRelease(t.Namespace, t.Name, int64(rev.Version), revision.ChartNameAndVersion(rev.Chart))
 	}
 	c := mutation.ChangeBetween(describe(previous), describe(next))
 	c.Notes = []string{"no object changes, but " + reason}
-	return t.store.RecordSummary(c)
+	return t.store.RecordReleaseSummary(c)
 }

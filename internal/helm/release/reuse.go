@@ -10,19 +10,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// Reuse selects what happens to the previous revision's values in an upgrade.
-type Reuse int
+// ValuesReuseMode selects what happens to the previous revision's values in an upgrade.
+type ValuesReuseMode int
 
-// The values of Reuse, which match the flags of helm upgrade.
+// The values of ValuesReuseMode, which match the flags of helm upgrade.
 const (
-	ReuseIfNoneGiven Reuse = iota
+	ReuseIfNoneGiven ValuesReuseMode = iota
 	Reset
 	ReuseAll       // --reuse-values: also keeps the previous chart's defaults
 	ResetThenReuse // --reset-then-reuse-values: keeps only the user's values
 )
 
-// ReuseFor returns the Reuse for helm's three flags, with helm's precedence.
-func ReuseFor(reset, reuse, resetThenReuse bool) Reuse {
+// ValuesReuseModeFor returns the ValuesReuseMode for helm's three flags, with helm's precedence.
+func ValuesReuseModeFor(reset, reuse, resetThenReuse bool) ValuesReuseMode {
 	switch {
 	case reset:
 		return Reset
@@ -36,12 +36,12 @@ func ReuseFor(reset, reuse, resetThenReuse bool) Reuse {
 
 // merge adds the reused values of the previous revision to a render's input. Unlike Helm, which drops a null on every
 // second upgrade, it keeps nulls.
-func (how Reuse) merge(input *render.Input, previous *revision.Revision) (err error) {
+func (how ValuesReuseMode) merge(input *render.Input, previous *revision.Revision) (err error) {
 	switch {
 	case how == Reset, how == ReuseIfNoneGiven && len(input.Values) > 0:
 		return nil
 	case how == ReuseAll:
-		if input.Defaults, err = charts.WithDefaults(previous.Chart, previous.Config); err != nil {
+		if input.Defaults, err = charts.ValuesWithChartDefaults(previous.Chart, previous.Config); err != nil {
 			return fmt.Errorf("cannot rebuild the previous values: %w", err)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 
 // RollBack rolls a release back to the revision with the given number. Number 0 means the last successful revision, if
 // the newest has failed. Only the options of spec that affect how objects are written are used.
-func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, error) {
+func (t *Manager) RollBack(ctx context.Context, number int, spec Spec) (Outcome, error) {
 	spec = spec.forStore(t.store)
-	h, err := t.helm().WholeHistory(ctx)
+	h, err := t.helm().AllStoredRevisions(ctx)
 	outcome := unchanged(h)
 	if err == nil && h.Last() == nil {
 		err = errors.New("it is not installed, so there is nothing to roll back")
@@ -21,14 +21,14 @@ func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, 
 	if err != nil {
 		return t.withoutHistory(ctx, outcome, err)
 	}
-	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.RollBack(ctx, number, spec) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Manager) (Outcome, error) { return dry.RollBack(ctx, number, spec) }); err != nil {
 		return outcome, err
 	}
 	to, err := h.RollbackTarget(number)
 	if to == nil {
 		return outcome, t.wrapError(ctx, err)
 	}
-	found := state.OfHistory(h, spec.policy(), time.Now())
+	found := state.ClassifyByHistory(h, spec.policy(), time.Now())
 	if found.Status == state.Locked {
 		return outcome, t.wrapError(ctx, errors.New(found.Reason))
 	}

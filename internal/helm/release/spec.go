@@ -15,23 +15,25 @@ import (
 type Spec struct {
 	Chart                charts.Chart
 	Values               map[string]any
-	Reuse                Reuse
+	Reuse                ValuesReuseMode
 	PostRenderer         charts.PostRenderer
 	SkipSchemaValidation bool
 
-	Drift               Drift
-	DriftIgnore         []drift.Ignore
+	Drift               DriftPolicy
+	DriftIgnore         []drift.IgnoreRules
 	RecoverPendingAfter time.Duration // 0 means never
 	Replace             bool          // install over a failed release instead of upgrading it
 	UpgradeCRDs         bool
 	sdk.Options
 }
 
-func (s Spec) policy() state.Policy {
-	return state.Policy{Force: s.Force, Replace: s.Replace, ReusesValues: s.Reuse != Reset, RecoverPendingAfter: s.RecoverPendingAfter}
+func (s Spec) policy() state.ClassifyOptions {
+	return state.ClassifyOptions{Force: s.Force, Replace: s.Replace, ReusesValues: s.Reuse != Reset,
+		RecoverPendingAfter: s.RecoverPendingAfter}
 }
 
-// forStore turns off waiting and atomic in a preview, where nothing becomes ready and a failure leaves nothing to roll back.
+// forStore turns off waiting and atomic in a preview, where nothing becomes ready and a failure leaves nothing to roll
+// back.
 func (s Spec) forStore(target *store.Store) Spec {
 	if target.IsPreview() {
 		s.Wait = false
@@ -40,8 +42,8 @@ func (s Spec) forStore(target *store.Store) Spec {
 	return s
 }
 
-// Check fails if options contradict each other.
-func (s Spec) Check() error {
+// Validate fails if options contradict each other.
+func (s Spec) Validate() error {
 	switch {
 	case s.Force && s.ServerSide != "":
 		return errors.New("parameters are mutually exclusive: force|server_side")
@@ -57,13 +59,13 @@ func (s Spec) Check() error {
 	return nil
 }
 
-// Drift selects what to do about objects that were edited or deleted since the release was deployed.
-type Drift string
+// DriftPolicy selects what to do about objects that were edited or deleted since the release was deployed.
+type DriftPolicy string
 
 // The values of Drift. The zero value means IgnoreDrift.
 const (
-	WarnOfDrift  Drift = "warn"
-	CorrectDrift Drift = "correct"
-	FailOnDrift  Drift = "fail"
-	IgnoreDrift  Drift = "ignore"
+	WarnOfDrift  DriftPolicy = "warn"
+	CorrectDrift DriftPolicy = "correct"
+	FailOnDrift  DriftPolicy = "fail"
+	IgnoreDrift  DriftPolicy = "ignore"
 )

@@ -16,20 +16,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Target is one Helm release in one cluster. The release need not exist yet.
-type Target struct {
+// Manager is one Helm release in one cluster. The release need not exist yet.
+type Manager struct {
 	revision.Release
 
 	store *store.Store
 	warn  func(string)
 }
 
-// Opener returns the Store for a cluster, set up for the current task or command.
-type Opener func(*credentials.Config) (*store.Store, error)
+// OpenStoreFunc returns the Store for a cluster, set up for the current task or command.
+type OpenStoreFunc func(*credentials.Config) (*store.Store, error)
 
-// Connect returns a Target without contacting the server. Credentials that are not given are taken from the HELM_*
+// NewManager returns a Manager without contacting the server. Credentials that are not given are taken from the HELM_*
 // variables. An empty namespace means HELM_NAMESPACE, or else the kubeconfig context's namespace.
-func Connect(home *home.Home, options credentials.Options, open Opener, namespace, name string) (*Target, error) {
+func NewManager(home *home.Home, options credentials.Options, open OpenStoreFunc, namespace, name string) (*Manager, error) {
 	env := home.Settings
 	c := &options
 	c.LikeKubectl = true
@@ -50,42 +50,42 @@ func Connect(home *home.Home, options credentials.Options, open Opener, namespac
 	}
 	config.REST.ServerName = cmp.Or(env.KubeTLSServerName, config.REST.ServerName)
 	namespace = cmp.Or(namespace, os.Getenv("HELM_NAMESPACE"), config.Namespace)
-	t := &Target{Release: revision.Release{Name: name, Namespace: namespace}, warn: home.Warn}
+	t := &Manager{Release: revision.Release{Name: name, Namespace: namespace}, warn: home.Warn}
 	t.store, err = open(config)
 	return t, withHelm3Unreachable(err)
 }
 
 // withoutHistory handles a failure to read the release's history. A read-only preview skips a release whose Secrets the
 // user may not read, and reports it as changed because it cannot be proven unchanged.
-func (t *Target) withoutHistory(ctx context.Context, outcome Outcome, err error) (Outcome, error) {
-	if t.store.SkipIfSecretsForbidden(mutation.ReleaseObject(t.Namespace, t.Name, 0, "").Ref(), err) {
+func (t *Manager) withoutHistory(ctx context.Context, outcome Outcome, err error) (Outcome, error) {
+	if t.store.SkipIfSecretsForbidden(mutation.PlaceholderObjectForRelease(t.Namespace, t.Name, 0, "").Ref(), err) {
 		outcome.Changed = true
 		return outcome, nil
 	}
 	return outcome, t.wrapError(ctx, err)
 }
 
-func (t *Target) helm() sdk.Client {
+func (t *Manager) helm() sdk.Client {
 	return sdk.Client{Release: t.Release, Store: t.store, Warn: t.warn}
 }
 
-// Last returns the newest revision, or nil if there is none.
-func (t *Target) Last(ctx context.Context) (*revision.Revision, error) {
+// LastRevision returns the newest revision, or nil if there is none.
+func (t *Manager) LastRevision(ctx context.Context) (*revision.Revision, error) {
 	h, err := t.helm().History(ctx)
 	return h.Last(), t.wrapError(ctx, err)
 }
 
 // History returns every stored revision, newest first.
-func (t *Target) History(ctx context.Context) (revision.History, error) {
-	h, err := t.helm().WholeHistory(ctx)
+func (t *Manager) History(ctx context.Context) (revision.History, error) {
+	h, err := t.helm().AllStoredRevisions(ctx)
 	return h, t.wrapError(ctx, err)
 }
 
-// checkAgainstPlan checks work against the approved plan before any of it is written. If the guard refused a write halfway, the
-// release would be left failed.
-func (t *Target) checkAgainstPlan(work func(*Target) (Outcome, error)) error {
+// checkAgainstPlan checks work against the approved plan before any of it is written. If the guard refused a write
+// halfway, the release would be left failed.
+func (t *Manager) checkAgainstPlan(work func(*Manager) (Outcome, error)) error {
 	err := t.store.CheckAgainstPlan(func(dry *store.Store) error {
-		_, err := work(&Target{Release: t.Release, store: dry, warn: func(string) {}})
+		_, err := work(&Manager{Release: t.Release, store: dry, warn: func(string) {}})
 		return err
 	})
 	if err != nil {

@@ -15,19 +15,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Filter selects a release's tests by name, like helm test --filter.
-type Filter struct{ Only, Except []string }
+// TestFilter selects a release's tests by name, like helm test --filter.
+type TestFilter struct{ Only, Except []string }
 
-func (f Filter) picks(hook *helm.Hook) bool {
+func (f TestFilter) picks(hook *helm.Hook) bool {
 	return slices.Contains(hook.Events, helm.HookTest) && !slices.Contains(f.Except, hook.Name) &&
 		(len(f.Only) == 0 || slices.Contains(f.Only, hook.Name))
 }
 
 // check fails if the filter names a test that does not exist. Otherwise the task would pass without testing anything.
-func (f Filter) check(hooks []*helm.Hook) error {
+func (f TestFilter) check(hooks []*helm.Hook) error {
 	var names []string
 	for _, hook := range hooks {
-		if (Filter{}).picks(hook) {
+		if (TestFilter{}).picks(hook) {
 			names = append(names, hook.Name)
 		}
 	}
@@ -39,11 +39,11 @@ func (f Filter) check(hooks []*helm.Hook) error {
 	return nil
 }
 
-// Test runs the release's tests and returns them with their results; see [sdk.Client.Test].
-func (t *Target) Test(ctx context.Context, filter Filter, timeout time.Duration) ([]*helm.Hook, Outcome, error) {
+// RunTests runs the release's tests and returns them with their results; see [sdk.Client.RunTests].
+func (t *Manager) RunTests(ctx context.Context, filter TestFilter, timeout time.Duration) ([]*helm.Hook, Outcome, error) {
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
-	switch found := state.OfHistory(h, state.Policy{}, time.Now()); {
+	switch found := state.ClassifyByHistory(h, state.ClassifyOptions{}, time.Now()); {
 	case err != nil:
 	case found.Status == state.Absent || found.Status == state.Locked:
 		err = errors.New(found.Reason)
@@ -57,7 +57,7 @@ func (t *Target) Test(ctx context.Context, filter Filter, timeout time.Duration)
 		t.warn(t.String() + " has no tests to run")
 		return nil, outcome, nil
 	}
-	tests, result, err := t.helm().Test(ctx, h, filter.picks, sdk.Options{Timeout: timeout})
+	tests, result, err := t.helm().RunTests(ctx, h, filter.picks, sdk.Options{Timeout: timeout})
 	outcome.Result = result
 	return tests, outcome, t.wrapError(ctx, err)
 }

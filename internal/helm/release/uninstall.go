@@ -7,18 +7,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Remove uninstalls the release if it is installed. The kept history of an already uninstalled release is left alone.
-func (t *Target) Remove(ctx context.Context, spec Spec) (Outcome, error) {
+// Uninstall uninstalls the release if it is installed. The kept history of an already uninstalled release is left alone.
+func (t *Manager) Uninstall(ctx context.Context, spec Spec) (Outcome, error) {
 	spec = spec.forStore(t.store)
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
 	if err != nil {
 		return t.withoutHistory(ctx, outcome, err)
 	}
-	if state.OfHistory(h, state.Policy{}, time.Now()).Status == state.Absent {
+	if state.ClassifyByHistory(h, state.ClassifyOptions{}, time.Now()).Status == state.Absent {
 		return outcome, nil
 	}
-	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Remove(ctx, spec) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Manager) (Outcome, error) { return dry.Uninstall(ctx, spec) }); err != nil {
 		return outcome, err
 	}
 	outcome.Action = Uninstall

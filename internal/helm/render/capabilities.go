@@ -17,16 +17,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Discover reads the cluster's version and APIs for .Capabilities. It does nothing the second time.
-func (r *Renderer) Discover(ctx context.Context) error {
+// DiscoverCapabilities reads the cluster's version and APIs for .Capabilities. It does nothing the second time.
+func (r *Renderer) DiscoverCapabilities(ctx context.Context) error {
 	if r.Discovered != nil {
 		return nil
 	}
-	version, err := r.store.Version(ctx)
+	version, err := r.store.ServerVersion(ctx)
 	if err != nil {
 		return err
 	}
-	catalog, err := r.store.Catalog(ctx)
+	catalog, err := r.store.DiscoverAPIs(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (r *Renderer) Discover(ctx context.Context) error {
 func (r *Renderer) Capabilities() *common.Capabilities {
 	capabilities := cmp.Or(r.Discovered, common.DefaultCapabilities).Copy()
 	capabilities.APIVersions = slices.Clone(capabilities.APIVersions)
-	for _, served := range revision.ServedBy(r.lookups.planned) {
+	for _, served := range revision.ResourcesDefinedByCRDs(r.lookups.planned) {
 		capabilities.APIVersions = append(capabilities.APIVersions, served.APIVersion, served.APIVersion+"/"+served.Kind)
 	}
 	return capabilities
@@ -98,7 +98,7 @@ func apiVersions(catalog *cluster.APICatalog, texts func() [][]byte) common.Vers
 // texts returns the values and chart files, which are all the places where a template could get an API's name.
 func (i Input) texts() [][]byte {
 	texts := [][]byte{object.CanonicalJSON([]any{i.Values, i.Defaults})}
-	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
+	charts.WalkWithSubcharts(i.Chart.Chart, func(c *chart.Chart) {
 		for _, file := range c.Raw {
 			texts = append(texts, file.Data)
 		}
@@ -110,7 +110,7 @@ func (i Input) texts() [][]byte {
 func (i Input) NeedsCapabilities() bool {
 	const word = "Capabilities"
 	needs := bytes.Contains(object.CanonicalJSON([]any{i.Values, i.Defaults}), []byte(word))
-	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
+	charts.WalkWithSubcharts(i.Chart.Chart, func(c *chart.Chart) {
 		needs = needs || c.Metadata.KubeVersion != "" || mentions(c.Raw, word)
 	})
 	return needs

@@ -34,8 +34,8 @@ func digestOf(rev *revision.Revision, format string) string {
 	return ""
 }
 
-// Labels returns the labels to store with the revision of this number.
-func (i Input) Labels(number int) map[string]string {
+// DigestLabels returns the labels to store with the revision of this number.
+func (i Input) DigestLabels(number int) map[string]string {
 	return map[string]string{digestLabel: i.digest(digestFormat, number)}
 }
 
@@ -46,12 +46,12 @@ func MayHaveHelm4Nulls(rev *revision.Revision) bool { return digestOf(rev, diges
 // digest hashes everything that a render can read from the chart, its subcharts and the values.
 func (i Input) digest(format string, number int) string {
 	files := readsFiles(i.Chart.Chart)
-	normal := charts.AsStored
+	normal := charts.WithNumbersAsFloats
 	if format == firstDigestFormat {
 		normal = withoutNulls
 	}
 	var parts []string
-	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
+	charts.WalkWithSubcharts(i.Chart.Chart, func(c *chart.Chart) {
 		part := []any{c.ChartFullPath(), c.Metadata.Version, c.Metadata.AppVersion, normal(c.Values), sources(c, files)}
 		parts = append(parts, string(object.CanonicalJSON(part)))
 	})
@@ -60,9 +60,9 @@ func (i Input) digest(format string, number int) string {
 	return fmt.Sprintf("%s%x", digestPrefix(format, number), sum[:20])
 }
 
-// IsSourceOf reports whether a stored revision was made from this chart and these values. Without a digest only the top-level
-// chart can be compared, because Helm does not store subcharts.
-func (i Input) IsSourceOf(stored *revision.Revision) bool {
+// ProducedRevision reports whether a stored revision was made from this chart and these values. Without a digest only
+// the top-level chart can be compared, because Helm does not store subcharts.
+func (i Input) ProducedRevision(stored *revision.Revision) bool {
 	for _, format := range []string{digestFormat, firstDigestFormat} {
 		if label := digestOf(stored, format); label != "" {
 			return label == i.digest(format, stored.Version)
@@ -75,12 +75,12 @@ func (i Input) IsSourceOf(stored *revision.Revision) bool {
 }
 
 func effective(c *chart.Chart, values map[string]any) map[string]any {
-	merged, _ := charts.WithDefaults(c, values) // Rendering the chart reports the same error.
+	merged, _ := charts.ValuesWithChartDefaults(c, values) // Rendering the chart reports the same error.
 	return withoutNulls(merged)
 }
 
 func withoutNulls(values map[string]any) map[string]any {
-	values = charts.AsStored(values)
+	values = charts.WithNumbersAsFloats(values)
 	object.DropNulls(values)
 	return values
 }
@@ -101,6 +101,6 @@ func sources(c *chart.Chart, withFiles bool) map[string]any {
 }
 
 func readsFiles(c *chart.Chart) (reads bool) {
-	charts.Walk(c, func(c *chart.Chart) { reads = reads || mentions(c.Templates, "Files") })
+	charts.WalkWithSubcharts(c, func(c *chart.Chart) { reads = reads || mentions(c.Templates, "Files") })
 	return reads
 }

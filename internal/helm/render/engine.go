@@ -60,13 +60,13 @@ func (r rendering) scope() (common.Values, error) {
 	if r.helm4Nulls {
 		return scope, err
 	}
-	values, err := charts.WithDefaults(r.chart, r.values)
+	values, err := charts.ValuesWithChartDefaults(r.chart, r.values)
 	if err != nil {
 		return nil, err
 	}
 	if !r.skipSchema {
 		if err := util.ValidateAgainstSchema(r.chart, values); err != nil {
-			return nil, fmt.Errorf("%s\n%w", helmtext.SchemaHeading, err)
+			return nil, fmt.Errorf("%s\n%w", helmtext.SchemaErrorHeading, err)
 		}
 	}
 	scope["Values"] = values
@@ -74,7 +74,7 @@ func (r rendering) scope() (common.Values, error) {
 }
 
 // sortFiles splits rendered files into documents and hooks, ordered and trimmed as Helm 3 does.
-func sortFiles(files map[string]string) ([]Rendered, []*helm.Hook, error) {
+func sortFiles(files map[string]string) ([]RenderedDocument, []*helm.Hook, error) {
 	split := map[string]string{}
 	for name, content := range files {
 		split[name] = splitAsHelm3(content)
@@ -88,9 +88,9 @@ func sortFiles(files map[string]string) ([]Rendered, []*helm.Hook, error) {
 	for _, hook := range hooks {
 		hook.Manifest = restored(hook.Manifest)
 	}
-	documents := make([]Rendered, len(manifests))
+	documents := make([]RenderedDocument, len(manifests))
 	for i, manifest := range manifests {
-		documents[i] = Rendered{manifest.Name, restored(manifest.Content)}
+		documents[i] = RenderedDocument{manifest.Name, restored(manifest.Content)}
 	}
 	return documents, hooks, err
 }

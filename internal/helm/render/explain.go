@@ -29,12 +29,12 @@ func RedactError(c *chart.Chart, values map[string]any, secrets *secret.Set, err
 // explainSchema masks the values in a schema error, and adds the file and line of the schema to each complaint.
 func explainSchema(c *chart.Chart, err error) error {
 	byHeading := map[string]*chart.Chart{}
-	charts.Walk(c, func(c *chart.Chart) { byHeading[c.Name()+":"] = c })
+	charts.WalkWithSubcharts(c, func(c *chart.Chart) { byHeading[c.Name()+":"] = c })
 	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
 	for i, line := range lines {
 		if named := byHeading[line]; named != nil {
 			c = named
-		} else if pointer, masked, ok := helmtext.SchemaComplaint(line, secret.Masked); ok {
+		} else if pointer, masked, ok := helmtext.ParseSchemaErrorLine(line, secret.MaskText); ok {
 			lines[i] = fmt.Sprintf("%s (%s)", masked, placeInSchema(c, pointer))
 		}
 	}

@@ -24,9 +24,9 @@ type lookups struct {
 // lookupArgs holds the arguments of one call of lookup.
 type lookupArgs struct{ apiVersion, kind, namespace, name string }
 
-// ExpectObjects makes renders see objects that will be written before the release's own, such as an install's crds/. It must
-// be called before the first render.
-func (r *Renderer) ExpectObjects(planned []revision.Document) { r.lookups.planned = planned }
+// AddObjectsForLookup makes renders see objects that will be written before the release's own, such as an install's
+// crds/. It must be called before the first render.
+func (r *Renderer) AddObjectsForLookup(planned []revision.Document) { r.lookups.planned = planned }
 
 type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
@@ -84,9 +84,9 @@ func (l *lookups) find(ctx context.Context, q lookupArgs) ([]object.Object, erro
 	return found, nil
 }
 
-// WithLookupsEdited returns a Renderer whose lookup returns edited copies of the objects that have been looked up so
+// WithEditedLookupResults returns a Renderer whose lookup returns edited copies of the objects that have been looked up so
 // far.
-func (r *Renderer) WithLookupsEdited(edit func(object.Object)) *Renderer {
+func (r *Renderer) WithEditedLookupResults(edit func(object.Object)) *Renderer {
 	other := *r
 	other.lookups = &lookups{store: r.store, planned: r.lookups.planned, answers: map[lookupArgs][]object.Object{}}
 	for q, answers := range r.lookups.answers {
@@ -100,7 +100,8 @@ func (r *Renderer) WithLookupsEdited(edit func(object.Object)) *Renderer {
 	return &other
 }
 
-// ForeignLookups returns the objects that have been looked up so far, except those that belong to the release.
-func (r *Renderer) ForeignLookups() []object.Object {
+// LookedUpObjectsOutsideRelease returns the objects that have been looked up so far, except those that belong to the
+// release.
+func (r *Renderer) LookedUpObjectsOutsideRelease() []object.Object {
 	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(r.lookups.answers))...), r.isOwn)
 }

@@ -10,28 +10,28 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Output holds the parsed objects and hooks of a revision, normalised for comparison.
-type Output []KeyedObject
+// ParsedManifests holds the parsed objects and hooks of a revision, normalised for comparison.
+type ParsedManifests []KeyedObject
 
-// KeyedObject is a rendered object, with a key that is unique within its Output.
+// KeyedObject is a rendered object, with a key that is unique within its ParsedManifests.
 type KeyedObject struct {
 	Key string
 	object.Object
 }
 
-// OutputOf parses a revision's manifest and hooks into an Output.
-func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
+// ParseRevision parses a revision's manifest and hooks into a ParsedManifests.
+func (r *Renderer) ParseRevision(rev *revision.Revision) (ParsedManifests, error) {
 	documents, err := revision.Parse("", rev.Manifest, true)
 	if err != nil {
 		return nil, err
 	}
-	hooks, err := revision.Hooks(rev, true)
-	var out Output
+	hooks, err := revision.ParseHooks(rev, true)
+	var out ParsedManifests
 	seen := map[string]bool{}
 	for _, d := range append(documents, hooks...) {
 		r.store.Secrets.AddFromObjects(d.Object)
 		decodeData(d.Object)
-		key := r.Release.Key(d.Object)
+		key := r.Release.ObjectKey(d.Object)
 		for seen[key] { // Hooks for different events may have the same name.
 			key += "+"
 		}
@@ -56,9 +56,9 @@ func decodeData(o object.Object) {
 	}
 }
 
-// RenderAny tries each case in turn, and returns the first render that succeeds. A chart may fail on purpose, for
-// example in an upgrade that cannot look up its password.
-func (r *Renderer) RenderAny(ctx context.Context, cases ...Variant) (rev *revision.Revision, err error) {
+// RenderFirstThatSucceeds tries each case in turn, and returns the first render that succeeds. A chart may fail on
+// purpose, for example in an upgrade that cannot look up its password.
+func (r *Renderer) RenderFirstThatSucceeds(ctx context.Context, cases ...RandomnessVariant) (rev *revision.Revision, err error) {
 	for _, s := range cases {
 		if rev, err = r.Render(ctx, s); err == nil {
 			break
@@ -67,17 +67,17 @@ func (r *Renderer) RenderAny(ctx context.Context, cases ...Variant) (rev *revisi
 	return rev, err
 }
 
-// Output renders like RenderAny, and parses the result.
-func (r *Renderer) Output(ctx context.Context, cases ...Variant) (Output, error) {
-	rev, err := r.RenderAny(ctx, cases...)
+// RenderAndParse renders like RenderFirstThatSucceeds, and parses the result.
+func (r *Renderer) RenderAndParse(ctx context.Context, cases ...RandomnessVariant) (ParsedManifests, error) {
+	rev, err := r.RenderFirstThatSucceeds(ctx, cases...)
 	if err != nil {
 		return nil, err
 	}
-	return r.OutputOf(rev)
+	return r.ParseRevision(rev)
 }
 
-// ByKey returns the objects by their keys.
-func (out Output) ByKey() map[string]map[string]any {
+// ObjectsByKey returns the objects by their keys.
+func (out ParsedManifests) ObjectsByKey() map[string]map[string]any {
 	objects := map[string]map[string]any{}
 	for _, k := range out {
 		objects[k.Key] = k.Object

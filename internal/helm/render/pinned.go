@@ -13,10 +13,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// PinnedFunctions returns replacements for the template functions that are random or read the clock. The set with
-// second == true always gives different results from the other set. Two ordinary renders could agree by chance, on
+// DeterministicTemplateFuncs returns replacements for the template functions that are random or read the clock. The set
+// with second == true always gives different results from the other set. Two ordinary renders could agree by chance, on
 // today's date or on a small random number.
-func PinnedFunctions(second bool) template.FuncMap {
+func DeterministicTemplateFuncs(second bool) template.FuncMap {
 	letter := "a"
 	digit := "1"
 	sign := "^" // The real randAscii can return spaces and punctuation, so the sample must not be only letters.
@@ -25,7 +25,7 @@ func PinnedFunctions(second bool) template.FuncMap {
 		letter = "b"
 		digit = "2"
 		sign = "~"
-		shift = unknown.ClockShift
+		shift = unknown.SecondPreviewClockOffset
 	}
 	repeat := func(s string) func(int) string { return func(n int) string { return strings.Repeat(s, max(n, 0)) } }
 	keys := func(dicts ...map[string]any) []string {
@@ -68,31 +68,33 @@ func PinnedFunctions(second bool) template.FuncMap {
 	}
 }
 
-// FirstVariants returns the cases for the first of the two renders that reveal which parts of a chart's output vary.
-func FirstVariants(number int) []Variant {
-	return []Variant{{Revision: number, Functions: PinnedFunctions(false)}, {Revision: number}}
+// VariantsForFirstRender returns the cases for the first of the two renders that reveal which parts of a chart's output
+// vary.
+func VariantsForFirstRender(number int) []RandomnessVariant {
+	return []RandomnessVariant{{Revision: number, Functions: DeterministicTemplateFuncs(false)}, {Revision: number}}
 }
 
-// SecondVariants returns the cases for the second render. They differ from FirstVariants in everything that can vary between
-// two runs with the same chart and values.
-func SecondVariants(number int) []Variant {
+// VariantsForSecondRender returns the cases for the second render. They differ from VariantsForFirstRender in
+// everything that can vary between two runs with the same chart and values.
+func VariantsForSecondRender(number int) []RandomnessVariant {
 	if number > 1 {
 		number++
 	}
 	// The release's own objects are hidden from lookup, because they did not exist when the release was first rendered.
-	return []Variant{
-		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0", OwnHidden: true},
-		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0"},
+	return []RandomnessVariant{
+		{Revision: number, Functions: DeterministicTemplateFuncs(true), HelmVersion: "v4.999.0", OwnHidden: true},
+		{Revision: number, Functions: DeterministicTemplateFuncs(true), HelmVersion: "v4.999.0"},
 		{Revision: number},
 	}
 }
 
-// RepeatableVariant is like the first of FirstVariants, but also makes the salting and encrypting functions deterministic.
-func RepeatableVariant(number int) Variant {
-	functions := PinnedFunctions(false)
+// RepeatableVariant is like the first of VariantsForFirstRender, but also makes the salting and encrypting functions
+// deterministic.
+func RepeatableVariant(number int) RandomnessVariant {
+	functions := DeterministicTemplateFuncs(false)
 	digest := func(arguments ...string) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, arguments))) }
 	for _, name := range []string{"bcrypt", "htpasswd", "encryptAES", "uuidv4"} {
 		functions[name] = digest
 	}
-	return Variant{Revision: number, Functions: functions}
+	return RandomnessVariant{Revision: number, Functions: functions}
 }

@@ -49,7 +49,7 @@ type maskingPostRenderer struct {
 
 func (w maskingPostRenderer) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
 	documents, _ := revision.Parse("", manifests.String(), false) // Helm has already parsed them.
-	w.secrets.AddFromObjects(revision.Objects(documents)...)
+	w.secrets.AddFromObjects(revision.ObjectsOf(documents)...)
 	return w.Renderer.Run(manifests)
 }
 

@@ -35,7 +35,7 @@ type Renderer struct {
 	Input
 	// ReadClock is set once a template has called the pinned now function.
 	ReadClock bool
-	// Discovered holds the cluster's .Capabilities once Discover has read them.
+	// Discovered holds the cluster's .Capabilities once DiscoverCapabilities has read them.
 	Discovered *common.Capabilities
 
 	store   *store.Store
@@ -47,8 +47,8 @@ func New(s *store.Store, input Input) *Renderer {
 	return &Renderer{Input: input, store: s, lookups: &lookups{store: s, answers: map[lookupArgs][]object.Object{}}}
 }
 
-// Variant holds the settings that vary between renders of the same Input.
-type Variant struct {
+// RandomnessVariant holds the settings that vary between renders of the same Input.
+type RandomnessVariant struct {
 	Revision    int // the value of .Release.Revision; 1 means an install
 	Functions   template.FuncMap
 	OwnHidden   bool // lookup does not see the release's own objects
@@ -64,8 +64,8 @@ func (i Input) copies() (*chart.Chart, map[string]any, error) {
 	return c, object.Object(i.Values).Copy(), err
 }
 
-// EnabledChart returns the chart without the subcharts that the values disable.
-func (i Input) EnabledChart() (*chart.Chart, error) {
+// ChartWithEnabledSubcharts returns the chart without the subcharts that the values disable.
+func (i Input) ChartWithEnabledSubcharts() (*chart.Chart, error) {
 	c, values, err := i.copies()
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (i Input) EnabledChart() (*chart.Chart, error) {
 }
 
 // Render renders the chart into a revision. It sends no requests except for the chart's lookups.
-func (r *Renderer) Render(ctx context.Context, s Variant) (*revision.Revision, error) {
+func (r *Renderer) Render(ctx context.Context, s RandomnessVariant) (*revision.Revision, error) {
 	c, values, err := r.copies()
 	if err != nil {
 		return nil, err

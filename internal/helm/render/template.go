@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Template renders a chart without a cluster, like helm template.
-type Template struct {
+// OfflineRenderer renders a chart without a cluster, like helm template.
+type OfflineRenderer struct {
 	Name, Namespace string
 	Chart           charts.Chart
 	Values          map[string]any
@@ -26,16 +26,16 @@ type Template struct {
 	ShowOnly        []string    // patterns for the chart files to output, like --show-only
 }
 
-// Rendered is one rendered document, with the chart file that it came from.
-type Rendered struct{ Source, Text string }
+// RenderedDocument is one rendered document, with the chart file that it came from.
+type RenderedDocument struct{ Source, Text string }
 
 // String returns the document as helm template prints it.
-func (r Rendered) String() string { return sourceMark + r.Source + "\n" + r.Text + "\n" }
+func (r RenderedDocument) String() string { return sourceMark + r.Source + "\n" + r.Text + "\n" }
 
 const sourceMark = "---\n# Source: "
 
 // Render returns the rendered documents in Helm's order.
-func (t Template) Render(ctx context.Context) ([]Rendered, error) {
+func (t OfflineRenderer) Render(ctx context.Context) ([]RenderedDocument, error) {
 	c, err := t.Chart.Copy()
 	if err != nil {
 		return nil, err
@@ -53,26 +53,26 @@ func (t Template) Render(ctx context.Context) ([]Rendered, error) {
 	if err != nil {
 		return nil, RedactError(c, t.Values, t.Secrets, err)
 	}
-	var all []Rendered
+	var all []RenderedDocument
 	if t.IncludeCRDs {
 		for _, crd := range c.CRDObjects() {
-			all = append(all, Rendered{crd.Filename, string(crd.File.Data)})
+			all = append(all, RenderedDocument{crd.Filename, string(crd.File.Data)})
 		}
 	}
 	all = append(all, documents...)
 	if !t.NoHooks {
 		for _, hook := range hooks {
-			all = append(all, Rendered{hook.Path, hook.Manifest})
+			all = append(all, RenderedDocument{hook.Path, hook.Manifest})
 		}
 	}
 	return t.selected(all)
 }
 
-func (t Template) selected(all []Rendered) ([]Rendered, error) {
+func (t OfflineRenderer) selected(all []RenderedDocument) ([]RenderedDocument, error) {
 	if len(t.ShowOnly) == 0 {
 		return all, nil
 	}
-	var shown []Rendered
+	var shown []RenderedDocument
 	for _, pattern := range t.ShowOnly {
 		before := len(shown)
 		for _, r := range all {
@@ -88,9 +88,9 @@ func (t Template) selected(all []Rendered) ([]Rendered, error) {
 	return shown, nil
 }
 
-// WriteRendered saves documents under a folder, each in a file named after its chart file, like helm template
+// WriteRenderedFiles saves documents under a folder, each in a file named after its chart file, like helm template
 // --output-dir.
-func WriteRendered(dir string, documents []Rendered) error {
+func WriteRenderedFiles(dir string, documents []RenderedDocument) error {
 	files := map[string]string{}
 	for _, r := range documents {
 		if !filepath.IsLocal(r.Source) {

@@ -6,26 +6,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// MarkUnknownFields renders the chart twice to find the fields that differ on every run, and marks them in the plan as known
-// only when applied. It does nothing unless a plan is being made.
+// MarkUnknownFields renders the chart twice to find the fields that differ on every run, and marks them in the plan as
+// known only when applied. It does nothing unless a plan is being made.
 func (r *Renderer) MarkUnknownFields(ctx context.Context, number int) {
 	if r.store.Unknown == nil {
 		return
 	}
 	found := r.store.Unknown.Set
-	first, err := r.Output(ctx, FirstVariants(number)...)
+	first, err := r.RenderAndParse(ctx, VariantsForFirstRender(number)...)
 	if err != nil {
 		return // The real render reports the error.
 	}
 	// Random values from earlier tasks reach this chart through its values and lookups, so those are altered in the
 	// second render.
-	other := r.WithLookupsEdited(func(answer object.Object) { found.AlterUnknownValues([]any{answer["data"], answer["spec"]}) })
+	other := r.WithEditedLookupResults(func(answer object.Object) { found.AlterUnknownValues([]any{answer["data"], answer["spec"]}) })
 	other.Values = object.Object(r.Values).Copy()
 	found.AlterUnknownValues(other.Values)
-	secondCases := []Variant{{Revision: number, Functions: PinnedFunctions(true)}, {Revision: number}}
-	second, err := other.Output(ctx, secondCases...)
+	secondCases := []RandomnessVariant{{Revision: number, Functions: DeterministicTemplateFuncs(true)}, {Revision: number}}
+	second, err := other.RenderAndParse(ctx, secondCases...)
 	if err != nil { // The chart may reject an altered value, so the second render is repeated with the original values.
-		second, _ = r.Output(ctx, secondCases...)
+		second, _ = r.RenderAndParse(ctx, secondCases...)
 	}
 	for i := range min(len(first), len(second)) {
 		if first[i].Kind() == second[i].Kind() {

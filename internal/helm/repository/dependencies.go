@@ -10,10 +10,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// PrepareForDependencies prepares the index cache for helm dependency update, and returns the path of the repositories
-// file to use. In a preview, that file includes the repositories that earlier tasks would have added.
-func PrepareForDependencies(ctx context.Context, h *home.Home) (path string, err error) {
-	if err := h.EnsureCache(); err != nil {
+// PrepareCacheForDependencyUpdate prepares the index cache for helm dependency update, and returns the path of the
+// repositories file to use. In a preview, that file includes the repositories that earlier tasks would have added.
+func PrepareCacheForDependencyUpdate(ctx context.Context, h *home.Home) (path string, err error) {
+	if err := h.UseTempCacheIfNeeded(); err != nil {
 		return "", err
 	}
 	file, err := load(h)
@@ -27,7 +27,7 @@ func PrepareForDependencies(ctx context.Context, h *home.Home) (path string, err
 			_ = downloadIndex(ctx, h, entry) // As in Helm, the cached index is used if this fails.
 		}
 	}
-	if len(h.Remembered(previewPrefix)) == 0 {
+	if len(h.KeysSavedByEarlierTasks(previewPrefix)) == 0 {
 		return h.ReadablePath(h.Settings.RepositoryConfig), nil
 	}
 	dir, err := h.TempDir()

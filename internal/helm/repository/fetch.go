@@ -17,10 +17,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// UpdateAll downloads every repository's index. As in Helm 3, an unreachable repository only causes a warning, because
-// the task may not need it.
-func UpdateAll(ctx context.Context, h *home.Home) error {
-	if h.UseShadow(true) != nil || !h.WritesRepositories() {
+// UpdateAllIndexes downloads every repository's index. As in Helm 3, an unreachable repository only causes a warning,
+// because the task may not need it.
+func UpdateAllIndexes(ctx context.Context, h *home.Home) error {
+	if h.UseShadow(true) != nil || !h.MayWriteRepositoryFiles() {
 		h.MarkIndexesStale()
 		return nil
 	}
@@ -28,7 +28,7 @@ func UpdateAll(ctx context.Context, h *home.Home) error {
 	if err != nil || len(file.Repositories) == 0 {
 		return err
 	}
-	if err := h.EnsureCache(); err != nil {
+	if err := h.UseTempCacheIfNeeded(); err != nil {
 		return err
 	}
 	failures := make([]error, len(file.Repositories))
@@ -45,8 +45,8 @@ func UpdateAll(ctx context.Context, h *home.Home) error {
 	return context.Cause(ctx)
 }
 
-// Find downloads a repository's index, and returns the URL and exact version of a chart in it.
-func Find(
+// FindChartURL downloads a repository's index, and returns the URL and exact version of a chart in it.
+func FindChartURL(
 	ctx context.Context, h *home.Home, entry *repo.Entry, client download.Client, name, version string,
 ) (address, exactVersion string, err error) {
 	_, index, err := fetchIndex(ctx, h, entry, client)
@@ -70,7 +70,7 @@ func Find(
 
 // fetchIndex downloads a repository's index.yaml without parsing it.
 func fetchIndex(ctx context.Context, h *home.Home, entry *repo.Entry, client download.Client) (*repo.ChartRepository, []byte, error) {
-	repository, err := repo.NewChartRepository(entry, client.Getters(ctx, h.Settings))
+	repository, err := repo.NewChartRepository(entry, client.HelmGetters(ctx, h.Settings))
 	var address string
 	if err == nil {
 		address, err = repo.ResolveReferenceURL(entry.URL, "index.yaml")
@@ -100,7 +100,7 @@ func (f staticGetter) Get(string, ...getter.Option) (*bytes.Buffer, error) {
 
 // downloadIndex downloads a repository's index and, unless it equals the cached index, lets Helm validate and cache it.
 func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry) error {
-	repository, index, err := fetchIndex(ctx, h, entry, ClientFor(h, download.TLS{}, entry))
+	repository, index, err := fetchIndex(ctx, h, entry, DownloadClientFor(h, download.TLS{}, entry))
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry) error {
 	repository.CachePath = h.Settings.RepositoryCache
 	path, err := repository.DownloadIndexFile()
 	if path != "" && err != nil {
-		return home.WriteError(err)
+		return home.WrapWriteError(err)
 	} else if err != nil {
 		return notARepository(entry, err)
 	}

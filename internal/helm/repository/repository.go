@@ -44,8 +44,8 @@ func Get(h *home.Home, name string) (*repo.Entry, error) {
 	return file.Get(name), nil
 }
 
-// ErrExists means that a repository with this name already has another URL.
-var ErrExists = errors.New("the name belongs to another URL")
+// ErrExistsWithOtherURL means that a repository with this name already has another URL.
+var ErrExistsWithOtherURL = errors.New("the name belongs to another URL")
 
 // Add downloads a repository's index and adds it to the repositories file. It returns false if another process added
 // the same repository first.
@@ -53,7 +53,7 @@ func Add(ctx context.Context, h *home.Home, entry *repo.Entry, replace bool) (ad
 	err = edit(ctx, h, func(file *repo.File) (bool, error) {
 		if existing := file.Get(entry.Name); existing != nil && !replace {
 			if !SameURL(existing.URL, entry.URL) {
-				return false, ErrExists
+				return false, ErrExistsWithOtherURL
 			}
 			return false, nil
 		}
@@ -104,7 +104,7 @@ func edit(ctx context.Context, h *home.Home, change func(*repo.File) (changed bo
 		return err
 	}
 	if err := home.SaveFile(path, content, 0o600); err != nil {
-		return home.WriteError(err)
+		return home.WrapWriteError(err)
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func edit(ctx context.Context, h *home.Home, change func(*repo.File) (changed bo
 func StoredCredentials(h *home.Home) (found []string) {
 	if file, err := load(h); err == nil {
 		for _, entry := range file.Repositories {
-			found = append(found, download.CredentialsIn(entry.URL)...)
+			found = append(found, download.CredentialsInURLs(entry.URL)...)
 		}
 	}
 	return found

@@ -18,22 +18,22 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// Resolution is the result of looking up a chart reference in the cached repository indexes.
-type Resolution struct {
+// ResolvedChart is the result of looking up a chart reference in the cached repository indexes.
+type ResolvedChart struct {
 	Cache string      // a cache folder with only the index entries that Helm needs for this chart
 	Owner *repo.Entry // the repository that the reference names or whose index lists it, or nil
 	URL   string      // the chart's URL from the index, for a REPOSITORY/NAME reference
 }
 
-// Resolve looks up a chart URL or REPOSITORY/NAME in the cached indexes. If that fails, it returns the real cache
-// folder, so that Helm reports the problem.
-func Resolve(h *home.Home, ref, version string) (Resolution, error) {
-	unresolved := Resolution{Cache: h.Settings.RepositoryCache}
+// ResolveChartReference looks up a chart URL or REPOSITORY/NAME in the cached indexes. If that fails, it returns the
+// real cache folder, so that Helm reports the problem.
+func ResolveChartReference(h *home.Home, ref, version string) (ResolvedChart, error) {
+	unresolved := ResolvedChart{Cache: h.Settings.RepositoryCache}
 	file, err := load(h)
 	if err != nil || helmregistry.IsOCI(ref) {
 		return unresolved, nil
 	}
-	var resolved Resolution
+	var resolved ResolvedChart
 	if resolved.Cache, err = h.TempDir(); err != nil {
 		return unresolved, err
 	}

@@ -17,25 +17,25 @@ import (
 // Helm's getters ignore their TLS options when they are given a transport, as Hawser does. So this file chooses the TLS
 // settings that Helm 3 would have used. The parameter "given" always holds the task's own settings.
 
-// Client returns a download client for URLs that are not tied to one repository. If the task gives no TLS settings, a
-// URL on an added repository's host uses that repository's settings.
-func Client(h *home.Home, given download.TLS) download.Client {
+// DefaultDownloadClient returns a download client for URLs that are not tied to one repository. If the task gives no
+// TLS settings, a URL on an added repository's host uses that repository's settings.
+func DefaultDownloadClient(h *home.Home, given download.TLS) download.Client {
 	entries := addedRepositories(h)
 	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return tlsForHost(given, entries, address) }}
 }
 
-// ClientFor returns a download client for the index and charts of one repository. With a nil owner it is the same as
-// Client.
-func ClientFor(h *home.Home, given download.TLS, owner *repo.Entry) download.Client {
+// DownloadClientFor returns a download client for the index and charts of one repository. With a nil owner it is the
+// same as Client.
+func DownloadClientFor(h *home.Home, given download.TLS, owner *repo.Entry) download.Client {
 	if owner == nil {
-		return Client(h, given)
+		return DefaultDownloadClient(h, given)
 	}
 	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return tlsForRepository(given, owner, address) }}
 }
 
-// ClientForDependencies returns a download client for helm dependency update. As in Helm, a chart that is listed in a
-// dependency's repository uses all TLS settings of that repository, whatever its host.
-func ClientForDependencies(h *home.Home, given download.TLS, dependencies []*chart.Dependency) download.Client {
+// DownloadClientForDependencies returns a download client for helm dependency update. As in Helm, a chart that is
+// listed in a dependency's repository uses all TLS settings of that repository, whatever its host.
+func DownloadClientForDependencies(h *home.Home, given download.TLS, dependencies []*chart.Dependency) download.Client {
 	entries := addedRepositories(h)
 	owners := slices.DeleteFunc(slices.Clone(entries), func(entry *repo.Entry) bool {
 		return !slices.ContainsFunc(dependencies, func(d *chart.Dependency) bool { return refersTo(d.Repository, entry) })
@@ -61,7 +61,8 @@ func TLSFiles(given download.TLS, owner *repo.Entry) download.TLS {
 	return withEntry(given, cmp.Or(owner, &repo.Entry{}))
 }
 
-// addedRepositories returns the repositories in the repositories file. Errors are left for the code that needs the file to report.
+// addedRepositories returns the repositories in the repositories file. Errors are left for the code that needs the file
+// to report.
 func addedRepositories(h *home.Home) []*repo.Entry {
 	file, err := load(h)
 	if err != nil {
@@ -86,8 +87,8 @@ func withEntry(given download.TLS, entry *repo.Entry) download.TLS {
 	return given
 }
 
-// tlsForRepository returns the TLS settings for a chart of a known repository. The repository's certificate files apply on any
-// host. Its insecure flag applies only on its own host, as in Helm 3. On another host the system's CAs are also
+// tlsForRepository returns the TLS settings for a chart of a known repository. The repository's certificate files apply
+// on any host. Its insecure flag applies only on its own host, as in Helm 3. On another host the system's CAs are also
 // trusted, unlike in Helm, because that host may be public.
 func tlsForRepository(given download.TLS, owner *repo.Entry, address *url.URL) download.TLS {
 	settings := withEntry(given, owner)

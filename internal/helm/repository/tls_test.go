@@ -63,7 +63,7 @@ func TestTheSettingsForADependency(t *testing.T) {
 	}
 	Must(t, file.WriteFile(h.Settings.RepositoryConfig, 0o600))
 	for _, field := range []string{"@ours", "alias:ours", "https://own.test/ours"} {
-		client := ClientForDependencies(h, download.TLS{}, []*chart.Dependency{{Repository: field}})
+		client := DownloadClientForDependencies(h, download.TLS{}, []*chart.Dependency{{Repository: field}})
 		for address, want := range map[string]download.TLS{
 			"https://other.test/app.tgz":       {CAFile: "ca", AlsoSystemCAs: true},
 			"https://own.test/ours/index.yaml": {CAFile: "ca"},

@@ -67,7 +67,7 @@ func Parse(source, manifests string, trim bool) ([]Document, error) {
 		}
 		items := []object.Object{o}
 		if _, isList := o["items"]; isList && strings.HasSuffix(o.Kind(), "List") {
-			items = o.Objects("items")
+			items = o.MapsAt("items")
 		}
 		for _, item := range items {
 			// The items of a typed list, such as a ConfigMapList, have no kind of their own.
@@ -86,8 +86,8 @@ func policyOf(o object.Object) *string {
 	return nil
 }
 
-// Hooks parses a revision's hooks for the given events, or all its hooks if no event is given.
-func Hooks(rev *Revision, trim bool, events ...helm.HookEvent) ([]Document, error) {
+// ParseHooks parses a revision's hooks for the given events, or all its hooks if no event is given.
+func ParseHooks(rev *Revision, trim bool, events ...helm.HookEvent) ([]Document, error) {
 	var documents []Document
 	for _, hook := range rev.Hooks {
 		if len(events) == 0 || slices.ContainsFunc(hook.Events, func(e helm.HookEvent) bool { return slices.Contains(events, e) }) {
@@ -101,9 +101,9 @@ func Hooks(rev *Revision, trim bool, events ...helm.HookEvent) ([]Document, erro
 	return documents, nil
 }
 
-// CRDs parses the files in the crds/ folders of a chart and its subcharts. The caller must have removed disabled
+// ParseChartCRDs parses the files in the crds/ folders of a chart and its subcharts. The caller must have removed disabled
 // subcharts.
-func CRDs(c *chart.Chart) ([]Document, error) {
+func ParseChartCRDs(c *chart.Chart) ([]Document, error) {
 	var documents []Document
 	for _, file := range c.CRDObjects() {
 		more, err := Parse(file.Filename, string(file.File.Data), false)
@@ -115,8 +115,8 @@ func CRDs(c *chart.Chart) ([]Document, error) {
 	return documents, nil
 }
 
-// Objects returns the documents' objects.
-func Objects(documents []Document) []object.Object {
+// ObjectsOf returns the documents' objects.
+func ObjectsOf(documents []Document) []object.Object {
 	objects := make([]object.Object, len(documents))
 	for i, d := range documents {
 		objects[i] = d.Object
@@ -124,8 +124,8 @@ func Objects(documents []Document) []object.Object {
 	return objects
 }
 
-// ServedBy returns the resources that are defined by the CRDs among the documents.
-func ServedBy(documents []Document) (resources []object.Resource) {
+// ResourcesDefinedByCRDs returns the resources that are defined by the CRDs among the documents.
+func ResourcesDefinedByCRDs(documents []Document) (resources []object.Resource) {
 	for _, d := range documents {
 		if d.GroupKind() == object.CRD {
 			resources = append(resources, object.ResourcesServedBy(d.Object)...)

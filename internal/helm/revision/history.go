@@ -23,32 +23,32 @@ func (h History) Last() *Revision {
 	return h[0]
 }
 
-// Current returns the revision that an upgrade starts from: the deployed revision, or else the newest.
-func (h History) Current() *Revision {
+// BaseForUpgrade returns the revision that an upgrade starts from: the deployed revision, or else the newest.
+func (h History) BaseForUpgrade() *Revision {
 	if i := slices.IndexFunc(h, func(r *Revision) bool { return r.Info.Status == status.StatusDeployed }); i >= 0 {
 		return h[i]
 	}
 	return h.Last()
 }
 
-// InCluster returns the revisions whose objects may be in the cluster: the last successful revision and all later ones,
-// which may have failed at any point. After a failed rollback no revision has the status "deployed", and after a failed
-// install none was successful.
-func (h History) InCluster() History {
+// WithObjectsInCluster returns the revisions whose objects may be in the cluster: the last successful revision and all
+// later ones, which may have failed at any point. After a failed rollback no revision has the status "deployed", and
+// after a failed install none was successful.
+func (h History) WithObjectsInCluster() History {
 	for i, rev := range h {
 		// An install over an uninstalled revision marks that revision as superseded.
 		if rev.Info.Status == status.StatusUninstalled || rev.Info.Status == status.StatusSuperseded && !rev.Info.Deleted.IsZero() {
 			return h[:i]
 		}
-		if rev.Info.Status == status.StatusDeployed || wasDeployed(rev) && h.Current().Info.Status != status.StatusDeployed {
+		if rev.Info.Status == status.StatusDeployed || wasDeployed(rev) && h.BaseForUpgrade().Info.Status != status.StatusDeployed {
 			return h[:i+1]
 		}
 	}
 	return h
 }
 
-// Succeeded reports whether a revision is deployed or once was.
-func Succeeded(rev *Revision) bool {
+// WasDeployed reports whether a revision is deployed or once was.
+func WasDeployed(rev *Revision) bool {
 	return rev.Info.Status == status.StatusDeployed || wasDeployed(rev)
 }
 
@@ -58,9 +58,9 @@ func wasDeployed(rev *Revision) bool {
 	return rev.Info.Status == status.StatusSuperseded && !helmtext.DescribesFailure(rev.Info.Description)
 }
 
-// LastGood returns the newest revision that was successfully deployed.
-func (h History) LastGood() (*Revision, error) {
-	if current := h.Current(); current.Info.Status == status.StatusDeployed {
+// LastSuccessful returns the newest revision that was successfully deployed.
+func (h History) LastSuccessful() (*Revision, error) {
+	if current := h.BaseForUpgrade(); current.Info.Status == status.StatusDeployed {
 		return current, nil
 	}
 	for _, r := range h {
@@ -84,7 +84,7 @@ func (h History) RollbackTarget(number int) (*Revision, error) {
 	last := h.Last().Info.Status
 	switch {
 	case number == 0 && (last == status.StatusFailed || last.IsPending()):
-		return h.LastGood()
+		return h.LastSuccessful()
 	case number == 0, last == status.StatusDeployed && h.isOrRollsBackTo(h.Last(), number):
 		return nil, nil
 	case h.find(number) == nil:
@@ -93,9 +93,10 @@ func (h History) RollbackTarget(number int) (*Revision, error) {
 	return h.find(number), nil
 }
 
-// isOrRollsBackTo reports whether rev is the revision with this number, or a rollback to it, directly or through other rollbacks.
+// isOrRollsBackTo reports whether rev is the revision with this number, or a rollback to it, directly or through other
+// rollbacks.
 func (h History) isOrRollsBackTo(rev *Revision, number int) bool {
-	source := helmtext.RollbackSource(rev.Info.Description)
+	source := helmtext.RollbackTargetRevision(rev.Info.Description)
 	earlier := h.find(source)
 	return rev.Version == number || source == number || earlier != nil && source < rev.Version && h.isOrRollsBackTo(earlier, number)
 }
@@ -108,9 +109,9 @@ func (h History) String() string {
 	return strings.Join(all, ", ")
 }
 
-// RestoredBy reports whether deploying next puts the release back as it was before the revisions for which isOfRun is
-// true. A nil next means an uninstall.
-func (h History) RestoredBy(next *Revision, isOfRun func(*Revision) bool) bool {
+// IsRestoredByDeploying reports whether deploying next puts the release back as it was before the revisions for which
+// isOfRun is true. A nil next means an uninstall.
+func (h History) IsRestoredByDeploying(next *Revision, isOfRun func(*Revision) bool) bool {
 	start := slices.DeleteFunc(slices.Clone(h), isOfRun)
 	switch {
 	case len(start) == len(h):
@@ -124,6 +125,7 @@ func (h History) RestoredBy(next *Revision, isOfRun func(*Revision) bool) bool {
 	case next == nil:
 		return false
 	}
-	was, err := start.LastGood()
-	return err == nil && HasSameManifests(was, next) && object.Equal(charts.AsStored(was.Config), charts.AsStored(next.Config))
+	was, err := start.LastSuccessful()
+	return err == nil && HasSameManifests(was, next) &&
+		object.Equal(charts.WithNumbersAsFloats(was.Config), charts.WithNumbersAsFloats(next.Config))
 }

@@ -35,7 +35,7 @@ func TestWhatPutsAReleaseBackAsItWas(t *testing.T) {
 		"an uninstall of the run's install":     {History{oldest}, 1, nil, true},
 		"an uninstall once history was dropped": {History{failed}, 3, nil, false},
 	} {
-		Equal(t, name, c.history.RestoredBy(c.next, func(r *Revision) bool { return r.Version >= c.firstOfRun }), c.want)
+		Equal(t, name, c.history.IsRestoredByDeploying(c.next, func(r *Revision) bool { return r.Version >= c.firstOfRun }), c.want)
 	}
 }
 
@@ -43,10 +43,10 @@ func TestMovedSince(t *testing.T) {
 	at := func(version int, state status.Status) *Revision {
 		return &Revision{Version: version, Info: &helm.Info{Status: state}, Chart: &chart.Chart{}}
 	}
-	Must(t, CheckUnchanged(nil, nil))
-	Must(t, CheckUnchanged(at(1, "deployed"), at(1, "deployed")))
+	Must(t, CheckStillLatest(nil, nil))
+	Must(t, CheckStillLatest(at(1, "deployed"), at(1, "deployed")))
 	for _, now := range []*Revision{nil, at(2, "deployed"), at(1, "uninstalling")} {
-		Contains(t, fmt.Sprint(CheckUnchanged(at(1, "deployed"), now)), "got in first")
+		Contains(t, fmt.Sprint(CheckStillLatest(at(1, "deployed"), now)), "got in first")
 	}
 }
 
@@ -71,6 +71,6 @@ func TestWhichRevisionsMayBeInTheCluster(t *testing.T) {
 			}
 			h = append(h, &Revision{Info: info})
 		}
-		Equal(t, history, len(h.InCluster()), want)
+		Equal(t, history, len(h.WithObjectsInCluster()), want)
 	}
 }

@@ -35,8 +35,8 @@ func (r Release) Owns(live object.Object) bool {
 		live.Annotation(namespaceAnnotation) == r.Namespace
 }
 
-// OtherOwner describes the release that an object belongs to, or returns "" if that is this release or none.
-func (r Release) OtherOwner(live object.Object) string {
+// DescribeOtherOwner describes the release that an object belongs to, or returns "" if that is this release or none.
+func (r Release) DescribeOtherOwner(live object.Object) string {
 	name, namespace := live.Annotation(nameAnnotation), live.Annotation(namespaceAnnotation)
 	if name == "" || name == r.Name && namespace == r.Namespace {
 		return ""
@@ -44,22 +44,22 @@ func (r Release) OtherOwner(live object.Object) string {
 	return "the release " + namespace + "/" + name
 }
 
-// Key identifies an object within the release. It needs no discovery, because a cluster-scoped object is keyed as if it
-// were in the release's namespace.
-func (r Release) Key(o object.Object) string {
+// ObjectKey identifies an object within the release. It needs no discovery, because a cluster-scoped object is keyed as
+// if it were in the release's namespace.
+func (r Release) ObjectKey(o object.Object) string {
 	ref := o.Ref()
 	ref.Name = cmp.Or(ref.Name, o.String("metadata", "generateName"))
-	return r.KeyOf(ref)
+	return r.ObjectKeyOfRef(ref)
 }
 
-// KeyOf is like Key, for an object reference.
-func (r Release) KeyOf(ref object.Ref) string {
+// ObjectKeyOfRef is like ObjectKey, for an object reference.
+func (r Release) ObjectKeyOfRef(ref object.Ref) string {
 	return ref.GroupKind() + " " + cmp.Or(ref.Namespace, r.Namespace) + "/" + ref.Name
 }
 
-// SetNamespace sets the namespace that an object has in the cluster: the release's by default, and none for a cluster-scoped
-// kind.
-func (r Release) SetNamespace(o object.Object, namespaced bool) {
+// SetObjectNamespace sets the namespace that an object has in the cluster: the release's by default, and none for a
+// cluster-scoped kind.
+func (r Release) SetObjectNamespace(o object.Object, namespaced bool) {
 	if namespaced {
 		o.Set(cmp.Or(o.Namespace(), r.Namespace), "metadata", "namespace")
 	} else {

@@ -13,28 +13,31 @@ import (
 // Revision is one stored revision of a Helm release, with its chart, values and manifest.
 type Revision = helm.Release
 
-// ChartName returns a chart's name and version, such as nginx-1.2.3.
-func ChartName(c *chart.Chart) string { return fmt.Sprintf("%s-%s", c.Name(), c.Metadata.Version) }
+// ChartNameAndVersion returns a chart's name and version, such as nginx-1.2.3.
+func ChartNameAndVersion(c *chart.Chart) string {
+	return fmt.Sprintf("%s-%s", c.Name(), c.Metadata.Version)
+}
 
-// RecordName returns the name of the Secret or ConfigMap that stores a revision.
-func RecordName(rev *Revision) string {
+// StorageObjectName returns the name of the Secret or ConfigMap that stores a revision.
+func StorageObjectName(rev *Revision) string {
 	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", rev.Name, rev.Version)
 }
 
 // AppliedServerSide reports whether a revision was made with server-side apply.
 func AppliedServerSide(rev *Revision) bool { return rev.ApplyMethod == "ssa" }
 
-// CollectSecrets registers a revision's secret values and Secrets for masking. Parse errors are left for Helm to report.
-func CollectSecrets(secrets *secret.Set, rev *Revision) {
+// RegisterSecretsForMasking registers a revision's secret values and Secrets for masking. Parse errors are left for
+// Helm to report.
+func RegisterSecretsForMasking(secrets *secret.Set, rev *Revision) {
 	secrets.AddFromHelmValues(rev.Config)
-	hooks, _ := Hooks(rev, false)
+	hooks, _ := ParseHooks(rev, false)
 	documents, _ := Parse("", rev.Manifest, false)
-	secrets.AddFromManifests(Objects(append(hooks, documents...))...)
+	secrets.AddFromManifests(ObjectsOf(append(hooks, documents...))...)
 }
 
-// CheckUnchanged fails if the release's newest revision is no longer the revision that an action was decided on. Either may
-// be nil.
-func CheckUnchanged(planned, now *Revision) error {
+// CheckStillLatest fails if the release's newest revision is no longer the revision that an action was decided on.
+// Either may be nil.
+func CheckStillLatest(planned, now *Revision) error {
 	state := func(rev *Revision) string {
 		if rev == nil {
 			return "not installed"

@@ -29,16 +29,16 @@ func (s *session) prepare(all kube.ResourceList) error {
 		return err
 	}
 	s.progress.expect(addressesOf(all), s.hooks.eventsOf(all))
-	s.bridge.ReadAhead(addressesOf(all))
+	s.bridge.Prefetch(addressesOf(all))
 	return nil
 }
 
 // writeAll writes objects of one kind concurrently. It returns, for each object, whether it was missing and its error.
 func writeAll(run kube.ResourceList, write writeFunc) (missing []bool, errs []error) {
 	missing, errs = make([]bool, len(run)), make([]error, len(run))
-	schedule.RunChains(chainsOf(run), concurrency, func(i int, final bool) bool {
+	schedule.RunSequencesConcurrently(chainsOf(run), concurrency, func(i int, final bool) bool {
 		missing[i], errs[i] = write(run[i])
-		return !final && store.IsRejected(errs[i])
+		return !final && store.IsRejectedByValidation(errs[i])
 	})
 	return missing, errs
 }

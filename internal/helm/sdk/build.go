@@ -40,15 +40,15 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 	default: // This is a file from crds/, or the release's namespace.
 		resources, err = s.build(manifest)
 	}
-	s.bridge.ReadAhead(addressesOf(resources))
+	s.bridge.Prefetch(addressesOf(resources))
 	return resources, s.failed(err)
 }
 
 // build parses a manifest without client-side validation. The server validates it anyway, and this saves downloading
 // the OpenAPI document.
 func (s *session) build(manifest string) (kube.ResourceList, error) {
-	documents, _ := s.inventory.Parse(manifest) // Helm's own Build, below, reports a manifest that cannot be parsed.
-	s.client.Store.Secrets.AddFromManifests(revision.Objects(documents)...)
+	documents, _ := s.inventory.ParseManifest(manifest) // Helm's own Build, below, reports a manifest that cannot be parsed.
+	s.client.Store.Secrets.AddFromManifests(revision.ObjectsOf(documents)...)
 	s.progress.noteSources(documents)
 	if err := s.client.checkCRDOrder(s.ctx, documents); err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (s *session) buildHook(hook *helm.Hook) (kube.ResourceList, error) {
 // buildEarlier returns those objects of an earlier revision that can still exist. Helm itself would fail if the
 // revision uses an API that is no longer served.
 func (s *session) buildEarlier(rev *revision.Revision) (kube.ResourceList, error) {
-	members, err := s.inventory.Members(rev)
+	members, err := s.inventory.ManifestObjects(rev)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (s *session) buildEarlier(rev *revision.Revision) (kube.ResourceList, error
 // checkCRDOrder fails if a manifest has a custom resource whose CRD is in the same manifest and not yet installed. Helm
 // cannot install that, and its own error does not say why.
 func (c Client) checkCRDOrder(ctx context.Context, documents []revision.Document) error {
-	defined := revision.ServedBy(documents)
+	defined := revision.ResourcesDefinedByCRDs(documents)
 	for _, d := range documents {
 		if !slices.ContainsFunc(defined, func(r object.Resource) bool { return r.APIVersion == d.APIVersion() && r.Kind == d.Kind() }) {
 			continue
@@ -123,13 +123,13 @@ func (c Client) checkCRDOrder(ctx context.Context, documents []revision.Document
 // release does not own.
 func explainOwnership(s *session, err error) error {
 	for _, address := range addressesOf(s.manifest) {
-		if !helmtext.IsNotOwned(err, address.Ref) {
+		if !helmtext.IsNotOwnedByRelease(err, address.Ref) {
 			continue
 		}
 		live, _ := s.bridge.Read(address) // Helm has just read the object, so this read is cached.
-		owner := cmp.Or(s.client.Release.OtherOwner(live), "no release")
+		owner := cmp.Or(s.client.Release.DescribeOtherOwner(live), "no release")
 		explained := fmt.Errorf("%s belongs to %s; %s to adopt it: %w",
-			s.progress.describe(address.Ref), owner, s.client.Store.Advice.Enable("take_ownership"), err)
+			s.progress.describe(address.Ref), owner, s.client.Store.Advice.HowToEnable("take_ownership"), err)
 		return helmtext.WithHelm3Message(explained, err.Error())
 	}
 	return err

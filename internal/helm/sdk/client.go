@@ -53,7 +53,7 @@ type Result struct {
 	ChangedObjects bool               // an object or a hook changed
 	Revision       *revision.Revision // the newest revision afterwards, or nil
 	Notes          string             // the chart's NOTES.txt, or the objects that an uninstall kept
-	HookRuns       []HookRun
+	HookRuns       []HookRunResult
 }
 
 // serverSide reports whether to use server-side apply. previous is nil for an install.
@@ -75,7 +75,7 @@ func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 	if err := configuration.Init(b, c.Release.Namespace, os.Getenv("HELM_DRIVER")); err != nil {
 		return nil, err
 	}
-	if configuration.Releases.Name() != driver.SQLDriverName || c.Store.IsLive() {
+	if configuration.Releases.Name() != driver.SQLDriverName || c.Store.WritesReachCluster() {
 		return configuration, nil
 	}
 	// Helm's SQL storage does not go through the Store, so a preview works on an in-memory copy.

@@ -36,12 +36,12 @@ func (s *session) Delete(resources kube.ResourceList, policy metav1.DeletionProp
 
 // deletableAmong filters the objects that a failed revision created, and returns those that may be deleted.
 func (s *session) deletableAmong(created kube.ResourceList) (kube.ResourceList, error) {
-	members, err := s.inventory.Members(s.records.wanted())
+	members, err := s.inventory.ManifestObjects(s.records.wanted())
 	if err != nil {
 		return nil, err
 	}
 	isCreated := idsOf(created)
-	return s.deletable(slices.DeleteFunc(members, func(m *inventory.Member) bool { return !isCreated[m.ID()] }), nil)
+	return s.deletable(slices.DeleteFunc(members, func(m *inventory.ManifestObject) bool { return !isCreated[m.ID()] }), nil)
 }
 
 func idsOf(resources kube.ResourceList) map[string]bool {
@@ -55,12 +55,12 @@ func idsOf(resources kube.ResourceList) map[string]bool {
 // deleteDropped deletes the objects that earlier revisions have and the new revision does not. written lists the new
 // revision's objects.
 func (s *session) deleteDropped(written kube.ResourceList) error {
-	members, err := s.inventory.Members(s.records.earlier()...)
+	members, err := s.inventory.ManifestObjects(s.records.earlier()...)
 	if err != nil {
 		return err
 	}
 	stays := idsOf(written)
-	dropped, err := s.deletable(slices.DeleteFunc(members, func(m *inventory.Member) bool { return stays[m.ID()] }), written)
+	dropped, err := s.deletable(slices.DeleteFunc(members, func(m *inventory.ManifestObject) bool { return stays[m.ID()] }), written)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (s *session) deleteDropped(written kube.ResourceList) error {
 }
 
 // deletable returns the members that exist and may be deleted, as a Helm resource list.
-func (s *session) deletable(members []*inventory.Member, written kube.ResourceList) (kube.ResourceList, error) {
+func (s *session) deletable(members []*inventory.ManifestObject, written kube.ResourceList) (kube.ResourceList, error) {
 	members, err := s.deletions.deletable(members, objectsOf(written))
 	if err != nil {
 		return nil, err

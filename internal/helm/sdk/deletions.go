@@ -30,7 +30,7 @@ type deletions struct {
 
 // deletable returns the members that exist and may be deleted, and warns about the others. written holds the objects of
 // the new revision, if there is one.
-func (d *deletions) deletable(members []*inventory.Member, written []object.Object) ([]*inventory.Member, error) {
+func (d *deletions) deletable(members []*inventory.ManifestObject, written []object.Object) ([]*inventory.ManifestObject, error) {
 	if len(members) == 0 {
 		return nil, nil
 	}
@@ -40,7 +40,7 @@ func (d *deletions) deletable(members []*inventory.Member, written []object.Obje
 		return nil, err
 	}
 	// Objects are compared by UID, because one object can be served under two API groups, as OpenShift's roles are.
-	candidates = slices.DeleteFunc(candidates, func(c keep.Candidate) bool {
+	candidates = slices.DeleteFunc(candidates, func(c keep.DeletionCandidate) bool {
 		return slices.ContainsFunc(rules.Manifest, func(o object.Object) bool { return o.UID() == c.Live.UID() })
 	})
 	reasons := rules.ReasonsToKeep(candidates)
@@ -53,7 +53,7 @@ func (d *deletions) deletable(members []*inventory.Member, written []object.Obje
 			goes[ref.ID()] = true
 		}
 	}
-	return slices.DeleteFunc(members, func(m *inventory.Member) bool { return !goes[m.ID()] }), nil
+	return slices.DeleteFunc(members, func(m *inventory.ManifestObject) bool { return !goes[m.ID()] }), nil
 }
 
 // keep records and warns that an object is not deleted.
@@ -67,21 +67,21 @@ func (d *deletions) keep(ref object.Ref, reason string) {
 }
 
 // candidates reads the members, and returns those that exist and that the release may have written.
-func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.Candidate, _ error) {
-	addresses := make([]store.Address, len(members))
+func (d *deletions) candidates(members []*inventory.ManifestObject) (candidates []keep.DeletionCandidate, _ error) {
+	addresses := make([]store.ResourceAndRef, len(members))
 	for i, m := range members {
-		addresses[i] = m.Address
+		addresses[i] = m.ResourceAndRef
 	}
-	d.bridge.ReadAhead(addresses)
+	d.bridge.Prefetch(addresses)
 	// The rollback of a failure starts from the revision that failed.
 	base := d.base
 	if d.records.undoing.Load() {
 		base = d.records.created[len(d.records.created)-1]
 	}
 	for _, m := range members {
-		live, err := d.bridge.Read(m.Address)
-		c := keep.Candidate{Live: live, Documents: m.Documents, LeftByFailure: !slices.Contains(m.Revisions, base)}
-		if !slices.ContainsFunc(m.Revisions, revision.Succeeded) {
+		live, err := d.bridge.Read(m.ResourceAndRef)
+		c := keep.DeletionCandidate{Live: live, Documents: m.Documents, LeftByFailure: !slices.Contains(m.Revisions, base)}
+		if !slices.ContainsFunc(m.Revisions, revision.WasDeployed) {
 			c.FailedSince = m.Revisions[len(m.Revisions)-1].Info.LastDeployed
 		}
 		switch onlyFailed := c.LeftByFailure && !c.FailedSince.IsZero(); {
@@ -109,9 +109,9 @@ func (d *deletions) rules(written []object.Object) keep.Rules {
 	}
 	// Parse errors are ignored here, because Helm reports them for any hook or CRD that it needs.
 	newest := d.records.revisions().Last()
-	crds, _ := revision.CRDs(newest.Chart)
-	hooks, _ := revision.Hooks(newest, false)
-	rules.CRDs = revision.Objects(crds)
-	rules.Hooks = revision.Objects(hooks)
+	crds, _ := revision.ParseChartCRDs(newest.Chart)
+	hooks, _ := revision.ParseHooks(newest, false)
+	rules.CRDs = revision.ObjectsOf(crds)
+	rules.Hooks = revision.ObjectsOf(hooks)
 	return rules
 }

@@ -42,7 +42,7 @@ func (e *historyError) Helm3Message() string {
 	if failure, ok := errors.AsType[*cluster.ConnectionError](e.err); ok && !failure.IsFromExecPlugin() {
 		return unreachable + failure.Error()
 	}
-	if cluster.Status(e.err).Code == http.StatusUnauthorized {
+	if cluster.StatusOfError(e.err).Code == http.StatusUnauthorized {
 		return unreachable + "the server has asked for the client to provide credentials"
 	}
 	return e.err.Error()
@@ -63,7 +63,7 @@ func (e *timeoutError) Error() string { return "timed out waiting for the condit
 
 func (e *timeoutError) Helm3Message() string {
 	if e.isHook {
-		return helmtext.OneError + e.Error()
+		return helmtext.SingleErrorPrefix + e.Error()
 	}
 	return "context deadline exceeded" + e.details()
 }
@@ -82,9 +82,9 @@ func (e *waitError) Helm3Message() string {
 	failure, hasFailed := errors.AsType[*wait.Error](e.err)
 	switch {
 	case hasFailed && e.isHook && e.ref.Kind == "Pod":
-		return fmt.Sprintf("%spod %s failed: %v", helmtext.OneError, e.ref.Name, e.err)
+		return fmt.Sprintf("%spod %s failed: %v", helmtext.SingleErrorPrefix, e.ref.Name, e.err)
 	case hasFailed && e.isHook && e.ref.Kind == "Job":
-		return fmt.Sprintf("%sjob %s failed: %s: %v", helmtext.OneError, e.ref.Name, failureReason(failure.Object), e.err)
+		return fmt.Sprintf("%sjob %s failed: %s: %v", helmtext.SingleErrorPrefix, e.ref.Name, failureReason(failure.Object), e.err)
 	case hasFailed && e.ref.Kind == "Job":
 		return fmt.Sprintf("job is failed: %s/%s: %v", e.ref.Namespace, e.ref.Name, e.err)
 	}
@@ -93,7 +93,7 @@ func (e *waitError) Helm3Message() string {
 
 // failureReason returns why a Job failed, such as BackoffLimitExceeded.
 func failureReason(job object.Object) string {
-	for _, condition := range job.Objects("status", "conditions") {
+	for _, condition := range job.MapsAt("status", "conditions") {
 		if kind := condition.String("type"); kind == "Failed" || kind == "FailureTarget" {
 			return condition.String("reason")
 		}

@@ -39,11 +39,11 @@ func (c Client) History(ctx context.Context) (revision.History, error) {
 			return h, err
 		}
 	}
-	return c.WholeHistory(ctx)
+	return c.AllStoredRevisions(ctx)
 }
 
-// WholeHistory returns every stored revision, newest first.
-func (c Client) WholeHistory(ctx context.Context) (revision.History, error) {
+// AllStoredRevisions returns every stored revision, newest first.
+func (c Client) AllStoredRevisions(ctx context.Context) (revision.History, error) {
 	if chartutil.ValidateReleaseName(c.Release.Name) != nil {
 		return nil, nil
 	}
@@ -67,7 +67,7 @@ func (u skipSuperseded) List(ctx context.Context, options metav1.ListOptions) (*
 func (c Client) readHistory(b *bridge.Bridge, revisions *storage.Storage) (revision.History, error) {
 	stored, err := revisions.History(c.Release.Name)
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
-		return nil, &historyError{withCauses(err, b.ConnectionError())}
+		return nil, &historyError{withCauses(err, b.LastConnectionError())}
 	}
 	h, err := historyOf(stored)
 	if h.Last() != nil {
@@ -89,8 +89,8 @@ func historyOf(stored []anyrelease.Releaser) (revision.History, error) {
 	return h, nil
 }
 
-// MarkFailed marks the newest revision as failed, both in the cluster and in h.
-func (c Client) MarkFailed(ctx context.Context, h revision.History, description string) error {
+// MarkLastRevisionFailed marks the newest revision as failed, both in the cluster and in h.
+func (c Client) MarkLastRevisionFailed(ctx context.Context, h revision.History, description string) error {
 	s, err := c.begin(ctx, h, Options{})
 	if err == nil { // Reading the history again detects that the pending operation has finished after all.
 		_, err = s.configuration.Releases.History(c.Release.Name)
@@ -102,17 +102,17 @@ func (c Client) MarkFailed(ctx context.Context, h revision.History, description 
 	return s.configuration.Releases.Update(h.Last())
 }
 
-// restoresOriginal reports whether an action puts the release back as it was before the current run, which a plan always allows
-// so that a rescue can roll back. next is the revision to make, or nil for an uninstall.
+// restoresOriginal reports whether an action puts the release back as it was before the current run, which a plan
+// always allows so that a rescue can roll back. next is the revision to make, or nil for an uninstall.
 func (c Client) restoresOriginal(ctx context.Context, last, next *revision.Revision) bool {
 	isOfRun := func(rev *revision.Revision) bool {
 		return slices.ContainsFunc([]string{object.Secret, "ConfigMap"}, func(kind string) bool {
-			return c.Store.CreatedByRun(object.MustBuiltin(kind).Ref(c.Release.Namespace, revision.RecordName(rev)))
+			return c.Store.CreatedByRun(object.MustBuiltinResource(kind).RefTo(c.Release.Namespace, revision.StorageObjectName(rev)))
 		})
 	}
 	if last == nil || !isOfRun(last) {
 		return false
 	}
-	h, err := c.WholeHistory(ctx)
-	return err == nil && h.RestoredBy(next, isOfRun)
+	h, err := c.AllStoredRevisions(ctx)
+	return err == nil && h.IsRestoredByDeploying(next, isOfRun)
 }

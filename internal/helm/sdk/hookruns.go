@@ -17,8 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// HookRun is the result of running one hook's Job or Pod.
-type HookRun struct {
+// HookRunResult is the result of running one hook's Job or Pod.
+type HookRunResult struct {
 	Hook   *helm.Hook
 	Ref    object.Ref
 	Failed bool
@@ -45,19 +45,19 @@ func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Durati
 		}
 		log := hooklog.Follow(w.ctx, w.client.Store, live)
 		_, err := follow.UntilReady(w.ctx, kind, live)
-		run := HookRun{Hook: cmp.Or(w.hooks.of[info], &helm.Hook{}), Ref: live.Ref(), Failed: err != nil}
+		run := HookRunResult{Hook: cmp.Or(w.hooks.of[info], &helm.Hook{}), Ref: live.Ref(), Failed: err != nil}
 		policy := helm.HookOutputOnSucceeded
 		if run.Failed {
 			policy = helm.HookOutputOnFailed
 		}
 		run.ShowsLog = slices.Contains(run.Hook.OutputLogPolicies, policy)
-		run.Log = log.End(w.ctx, run.Failed || run.ShowsLog || w.records.testing)
+		run.Log = log.StopAndGetLog(w.ctx, run.Failed || run.ShowsLog || w.records.testing)
 		w.hookRuns = append(w.hookRuns, run)
 		return err
 	})
 }
 
-func podEnded(pod object.Object) ready.Verdict {
+func podEnded(pod object.Object) ready.CheckResult {
 	if phase := pod.String("status", "phase"); phase != "Succeeded" && phase != "Failed" {
 		return ready.Pendingf("it has not ended")
 	}

@@ -57,8 +57,8 @@ func (h *hooks) mayDelete(info *resource.Info) bool {
 	d, ref := h.deletions, addressOf(info).Ref
 	var manifest []object.Object
 	for _, rev := range d.records.kept() {
-		documents, _ := d.inventory.Parse(rev.Manifest) // Helm has already parsed this manifest.
-		manifest = append(manifest, revision.Objects(documents)...)
+		documents, _ := d.inventory.ParseManifest(rev.Manifest) // Helm has already parsed this manifest.
+		manifest = append(manifest, revision.ObjectsOf(documents)...)
 	}
 	reason := d.rules(manifest).ReasonToKeepHook(objectOf(info), h.live(info), d.progress.created(ref))
 	if h.kept[ref.ID()] = reason != ""; reason != "" {
@@ -78,14 +78,14 @@ func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missi
 		live := h.live(info)
 		keptLastTime := keep.HasKeepPolicy(live) && live.HasHookSucceededPolicy()
 		wouldBeGone := h.kept[addressOf(info).ID()] || keptLastTime
-		if !keep.CanUpdateHook(live) || release.OtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
+		if !keep.CanUpdateHookInPlace(live) || release.DescribeOtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
 			missing = append(missing, info)
 			continue
 		}
 		if release.Owns(live) { // Keeping the release's labels and annotations makes the next upgrade keep the object too.
 			info.Object = &unstructured.Unstructured{Object: release.WithOwnershipMetadata(objectOf(info))}
 		}
-		write, err := h.writer.prepare(nil, converge.Mode{ForHelm: true, Apply: true, Recreate: recreate})
+		write, err := h.writer.prepare(nil, converge.WriteMode{ForHelm: true, Apply: true, Recreate: recreate})
 		if err == nil {
 			_, err = write(info)
 		}

@@ -19,7 +19,7 @@ func objectOf(info *resource.Info) object.Object {
 	return object.Object(content)
 }
 
-func addressOf(info *resource.Info) store.Address {
+func addressOf(info *resource.Info) store.ResourceAndRef {
 	kind := info.Mapping.GroupVersionKind
 	served := object.Resource{
 		APIVersion: kind.GroupVersion().String(),
@@ -27,11 +27,11 @@ func addressOf(info *resource.Info) store.Address {
 		Plural:     info.Mapping.Resource.Resource,
 		Namespaced: info.Namespaced(),
 	}
-	return store.Address{Resource: served, Ref: served.Ref(info.Namespace, info.Name)}
+	return store.ResourceAndRef{Resource: served, Ref: served.RefTo(info.Namespace, info.Name)}
 }
 
-func addressesOf(resources kube.ResourceList) []store.Address {
-	addresses := make([]store.Address, len(resources))
+func addressesOf(resources kube.ResourceList) []store.ResourceAndRef {
+	addresses := make([]store.ResourceAndRef, len(resources))
 	for i, info := range resources {
 		addresses[i] = addressOf(info)
 	}
@@ -47,7 +47,7 @@ func objectsOf(resources kube.ResourceList) []object.Object {
 }
 
 // infosOf returns a Helm resource list with only the names of the members, which is enough to read or delete them.
-func infosOf(helm kube.Interface, members []*inventory.Member) (kube.ResourceList, error) {
+func infosOf(helm kube.Interface, members []*inventory.ManifestObject) (kube.ResourceList, error) {
 	var manifest bytes.Buffer
 	for _, m := range members {
 		metadata := map[string]any{"namespace": m.Namespace, "name": m.Name}

@@ -44,8 +44,8 @@ func (c Client) Install(ctx context.Context, h revision.History, next *revision.
 // namespaces. If the user may neither read nor create the namespace, it is taken to exist, since they could list the
 // release's Secrets in it.
 func (s *session) namespaceExists() bool {
-	namespaces := object.MustBuiltin("Namespace")
-	address := store.Address{Resource: namespaces, Ref: namespaces.Ref("", s.client.Release.Namespace)}
+	namespaces := object.MustBuiltinResource("Namespace")
+	address := store.ResourceAndRef{Resource: namespaces, Ref: namespaces.RefTo("", s.client.Release.Namespace)}
 	live, err := s.bridge.Read(address)
 	if !apierrors.IsForbidden(err) {
 		return live != nil

@@ -26,12 +26,13 @@ type progress struct {
 	hook      string // the events of the hook that is being written, or "" for other objects
 	positions map[reportSlot]int
 	entries   []journal.Entry
-	sources   map[string]string // the chart file of each object, by Release.Key
+	sources   map[string]string // the chart file of each object, by Release.ObjectKey
 	refused   []object.Ref
 	crds      []object.Object // the CRDs that were written and have not been waited for
 }
 
-// reportSlot identifies an object in the report's order. A hook and an ordinary object of the same name have different slots.
+// reportSlot identifies an object in the report's order. A hook and an ordinary object of the same name have different
+// slots.
 type reportSlot struct {
 	id   string
 	hook bool
@@ -44,13 +45,13 @@ func newProgress(release revision.Release, previous *revision.Revision) *progres
 func (p *progress) noteSources(documents []revision.Document) {
 	for _, d := range documents {
 		if d.Source != "" {
-			p.sources[p.release.Key(d.Object)] = d.Source
+			p.sources[p.release.ObjectKey(d.Object)] = d.Source
 		}
 	}
 }
 
 // expect fixes the objects' order in the report before they are written, because concurrent writes finish in any order.
-func (p *progress) expect(addresses []store.Address, hookEvents string) {
+func (p *progress) expect(addresses []store.ResourceAndRef, hookEvents string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.hook = hookEvents
@@ -119,7 +120,7 @@ func (p *progress) explain(failure error) error {
 	}
 	var names []string
 	for _, ref := range p.refused {
-		if helmtext.Mentions(failure, ref) || len(p.refused) == 1 {
+		if helmtext.ErrorNamesObject(failure, ref) || len(p.refused) == 1 {
 			names = append(names, p.describe(ref))
 		}
 	}
@@ -131,7 +132,7 @@ func (p *progress) explain(failure error) error {
 }
 
 func (p *progress) describe(ref object.Ref) string {
-	if source := p.sources[p.release.KeyOf(ref)]; source != "" {
+	if source := p.sources[p.release.ObjectKeyOfRef(ref)]; source != "" {
 		return fmt.Sprintf("%s (%s)", ref, source)
 	}
 	return ref.String()
@@ -142,11 +143,11 @@ func (p *progress) earlierHook(ref object.Ref) object.Object {
 	if p.previous == nil {
 		return nil
 	}
-	earlier, _ := revision.Hooks(p.previous, false) // Helm reports a hook that cannot be parsed.
-	i := slices.IndexFunc(earlier, func(d revision.Document) bool { return p.release.Key(d.Object) == p.release.KeyOf(ref) })
+	earlier, _ := revision.ParseHooks(p.previous, false) // Helm reports a hook that cannot be parsed.
+	i := slices.IndexFunc(earlier, func(d revision.Document) bool { return p.release.ObjectKey(d.Object) == p.release.ObjectKeyOfRef(ref) })
 	if i < 0 {
 		return nil
 	}
-	p.release.SetNamespace(earlier[i].Object, ref.Namespace != "")
+	p.release.SetObjectNamespace(earlier[i].Object, ref.Namespace != "")
 	return earlier[i].Object
 }

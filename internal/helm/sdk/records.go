@@ -51,7 +51,7 @@ func (r *records) Query(labels map[string]string) ([]anyrelease.Releaser, error)
 		return found, err
 	}
 	h, _ := historyOf(found)
-	if r.changedErr = revision.CheckUnchanged(r.base, h.Last()); r.changedErr == nil && r.uninstall != nil {
+	if r.changedErr = revision.CheckStillLatest(r.base, h.Last()); r.changedErr == nil && r.uninstall != nil {
 		r.uninstall.skipFinishedHooks(h.Last())
 	}
 	return found, cmp.Or(r.changedErr, err)
@@ -112,7 +112,7 @@ func (r *records) checkNoNewerRevision() error {
 		return nil
 	}
 	newer, damaged := historyOf(found)
-	return cmp.Or(err, damaged, revision.CheckUnchanged(r.base, newer.Last()))
+	return cmp.Or(err, damaged, revision.CheckStillLatest(r.base, newer.Last()))
 }
 
 func (r *records) Delete(key string) (anyrelease.Releaser, error) {

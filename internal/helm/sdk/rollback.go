@@ -15,7 +15,7 @@ func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.R
 	if err := c.requireServed(ctx, to); err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	revision.CollectSecrets(c.Store.Secrets, to)
+	revision.RegisterSecretsForMasking(c.Store.Secrets, to)
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
 		return Result{Revision: h.Last()}, err

@@ -40,7 +40,7 @@ type session struct {
 	manifest kube.ResourceList  // the objects of the revision that is being made
 	strict   bool               // some objects were moved to another API version, so unknown fields must be errors
 
-	hookRuns    []HookRun
+	hookRuns    []HookRunResult
 	onInterrupt func()
 	failures    []error // the errors that were returned to Helm, which may reword or drop them
 }
@@ -55,15 +55,16 @@ func (c Client) begin(ctx context.Context, h revision.History, options Options) 
 	}
 	s := &session{
 		Interface: configuration.KubeClient, ctx: ctx, client: c, options: options, bridge: b, configuration: configuration,
-		records:  &records{Driver: configuration.Releases.Driver, base: h.Last(), inCluster: h.InCluster(), undoing: &b.Undoing},
-		progress: newProgress(c.Release, h.Current()), inventory: inventory.New(detached, c.Store, c.Release), onInterrupt: func() {},
+		records:  &records{Driver: configuration.Releases.Driver, base: h.Last(), inCluster: h.WithObjectsInCluster(), undoing: &b.Undoing},
+		progress: newProgress(c.Release, h.BaseForUpgrade()), inventory: inventory.New(detached, c.Store,
+			c.Release), onInterrupt: func() {},
 	}
 	s.writer = &writer{ctx: detached, client: c, bridge: b, inventory: s.inventory, records: s.records}
 	s.deletions = &deletions{client: c, bridge: b, inventory: s.inventory, records: s.records, progress: s.progress, base: h.Last()}
 	s.hooks = &hooks{writer: s.writer, deletions: s.deletions, of: map[*resource.Info]*helm.Hook{}, kept: map[string]bool{}}
 	// A diff can show an object as any of these revisions left it, so their secrets must be masked.
 	for _, rev := range s.records.inCluster {
-		revision.CollectSecrets(c.Store.Secrets, rev)
+		revision.RegisterSecretsForMasking(c.Store.Secrets, rev)
 	}
 	b.OnWrite = s.progress.record
 	b.Display = s.progress.display
@@ -125,11 +126,11 @@ func strategyFor(waits bool) kube.WaitStrategy {
 func (s *session) result(failure error) (Result, error) {
 	failure = s.progress.explain(failure)
 	for _, cause := range []error{s.lastFailure(), s.records.failure()} {
-		if failure != nil && cause != nil && !helmtext.Quotes(failure, cause) {
+		if failure != nil && cause != nil && !helmtext.ErrorQuotesCause(failure, cause) {
 			failure = fmt.Errorf("%w: %w", failure, cause)
 		}
 	}
-	failure = withCauses(failure, append(s.failures, s.bridge.ConnectionError())...)
+	failure = withCauses(failure, append(s.failures, s.bridge.LastConnectionError())...)
 	result := Result{Revision: s.records.base, HookRuns: s.hookRuns}
 	result.ChangedObjects = len(journal.NetChanges(s.progress.entries)) > 0
 	result.Changed = len(s.progress.entries) > 0 || s.records.wrote

@@ -12,9 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// Test runs the newest revision's test hooks for which picks returns true, in Helm's order, until one fails. It returns
+// RunTests runs the newest revision's test hooks for which picks returns true, in Helm's order, until one fails. It returns
 // those hooks. LastRun is empty in a hook that was not reached.
-func (c Client) Test(ctx context.Context, h revision.History, picks func(*helm.Hook) bool, options Options) ([]*helm.Hook, Result, error) {
+func (c Client) RunTests(ctx context.Context, h revision.History, picks func(*helm.Hook) bool, options Options) ([]*helm.Hook, Result,
+	error) {
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
 		return nil, Result{Revision: h.Last()}, err
@@ -55,7 +56,7 @@ func (s *session) storeTestRuns(tested *revision.Revision, began time.Time) erro
 		}
 	}
 	now, err := s.client.History(context.WithoutCancel(s.ctx))
-	if err != nil || revision.CheckUnchanged(s.records.base, now.Last()) != nil {
+	if err != nil || revision.CheckStillLatest(s.records.base, now.Last()) != nil {
 		return err
 	}
 	s.records.testing = false

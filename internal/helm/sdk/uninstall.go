@@ -61,7 +61,7 @@ func withKeptObjects(kept string, left []object.Ref) string {
 // checkReadable fails early, before any hook or deletion, if an object of the release cannot be read. Helm would skip
 // that object and leave it behind.
 func (s *session) checkReadable() error {
-	members, err := s.inventory.Members(s.records.inCluster...)
+	members, err := s.inventory.ManifestObjects(s.records.inCluster...)
 	if err == nil {
 		_, err = s.deletions.candidates(members)
 	}
@@ -73,16 +73,16 @@ func (s *session) checkReadable() error {
 
 // buildDeletable returns the objects that an uninstall deletes, in Helm's order.
 func (s *session) buildDeletable() (kube.ResourceList, error) {
-	members, err := s.inventory.Members(s.records.revisions()...)
+	members, err := s.inventory.ManifestObjects(s.records.revisions()...)
 	if err != nil {
 		return nil, err
 	}
-	rank := func(m *inventory.Member) int {
+	rank := func(m *inventory.ManifestObject) int {
 		if i := slices.Index(releaseutil.UninstallOrder, m.Kind); i >= 0 {
 			return i
 		}
 		return len(releaseutil.UninstallOrder)
 	}
-	slices.SortStableFunc(members, func(a, b *inventory.Member) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Kind, b.Kind)) })
+	slices.SortStableFunc(members, func(a, b *inventory.ManifestObject) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Kind, b.Kind)) })
 	return s.deletable(members, nil)
 }

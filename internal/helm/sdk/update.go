@@ -59,10 +59,10 @@ func joinAsHelm(failures []error) error {
 	return errors.New(strings.Join(messages, " && "))
 }
 
-func (s *session) mode() converge.Mode {
-	mode := converge.Mode{ForHelm: true, Apply: !s.options.Force, Force: s.options.Force, Recreate: s.options.Recreate}
+func (s *session) mode() converge.WriteMode {
+	mode := converge.WriteMode{ForHelm: true, Apply: !s.options.Force, Force: s.options.Force, Recreate: s.options.Recreate}
 	if s.serverSide {
-		mode.ServerSide = &converge.ServerSide{ForceConflicts: s.options.ForceConflicts}
+		mode.ServerSide = &converge.ServerSideOptions{ForceConflicts: s.options.ForceConflicts}
 	}
 	if s.serverSide || s.strict {
 		mode.FieldValidation = metav1.FieldValidationStrict

@@ -19,7 +19,7 @@ func (c Client) Upgrade(ctx context.Context, h revision.History, next *revision.
 	if err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	s.deletions.base = h.Current()
+	s.deletions.base = h.BaseForUpgrade()
 	s.serverSide = options.serverSide(h.Last())
 	upgrade := action.NewUpgrade(s.configuration)
 	upgrade.Namespace = c.Release.Namespace

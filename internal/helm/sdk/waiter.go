@@ -44,7 +44,7 @@ func (w waiter) untilReady(resources kube.ResourceList, timeout time.Duration, j
 	}
 	checker := kube.NewReadyChecker(clientset, kube.PausedAsReady(true))
 	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, live object.Object) error {
-		follow.Rule = func(o object.Object) ready.Verdict {
+		follow.Rule = func(o object.Object) ready.CheckResult {
 			w.bridge.ClearCache()
 			isReady, err := checker.IsReady(w.ctx, info)
 			return helmVerdict(o, isReady, err)
@@ -67,7 +67,7 @@ var awaitedKinds = []string{
 }
 
 // helmVerdict lets Helm's checker decide whether an object is ready, and takes the reason why not from Hawser's rules.
-func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
+func helmVerdict(o object.Object, isReady bool, unknown error) ready.CheckResult {
 	verdict := ready.DefaultCheck(o)
 	switch {
 	case unknown != nil: // Helm could not tell, for example because the user may not list ReplicaSets.
@@ -77,7 +77,7 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
 	case verdict.State == ready.Failed && o.GroupKind() != "Deployment.apps":
 		return verdict
 	case verdict.Reason != "":
-		return ready.Verdict{Reason: verdict.Reason}
+		return ready.CheckResult{Reason: verdict.Reason}
 	case o.GroupKind() == "Service":
 		return ready.Pendingf("it has no address yet")
 	case o.GroupKind() == object.PersistentVolumeClaim:

@@ -34,17 +34,17 @@ type writer struct {
 type writeFunc func(target *resource.Info) (missing bool, err error)
 
 // prepare returns the function that writes each of the targets. That function is safe for concurrent use.
-func (w *writer) prepare(targets kube.ResourceList, mode converge.Mode) (writeFunc, error) {
+func (w *writer) prepare(targets kube.ResourceList, mode converge.WriteMode) (writeFunc, error) {
 	written := w.records.earlier()
 	// The new revision's hooks count as earlier writes, because a hook may have the same name as an ordinary object.
 	if wanted := w.records.wanted(); wanted != nil {
 		written = append(written, &revision.Revision{Info: wanted.Info, Hooks: wanted.Hooks})
 	}
-	earlier, err := w.inventory.Definitions(written...)
+	earlier, err := w.inventory.DefinitionsLookup(written...)
 	if err != nil {
 		return nil, err
 	}
-	all, err := w.inventory.Definitions(w.records.revisions()...)
+	all, err := w.inventory.DefinitionsLookup(w.records.revisions()...)
 	siblings := objectsOf(targets)
 	return func(target *resource.Info) (bool, error) {
 		address := addressOf(target)
@@ -65,7 +65,7 @@ func (w *writer) prepare(targets kube.ResourceList, mode converge.Mode) (writeFu
 }
 
 func (w *writer) converge(
-	target *resource.Info, live object.Object, record inventory.Definitions, mode converge.Mode, siblings []object.Object,
+	target *resource.Info, live object.Object, record inventory.DefinitionsByRevision, mode converge.WriteMode, siblings []object.Object,
 ) error {
 	address, definition := addressOf(target), objectOf(target)
 	mode.Recreate = mode.Recreate && !record.Kept
@@ -74,9 +74,9 @@ func (w *writer) converge(
 		definition = definition.Copy()
 		definition.Set(live.Annotation(object.HelmResourcePolicyAnnotation), "metadata", "annotations", object.HelmResourcePolicyAnnotation)
 	}
-	writer := &converge.Writer{Mode: mode, Store: w.client.Store, Warn: w.client.Warn, Write: w.bridge.Write, Siblings: siblings}
-	written, err := writer.Converge(w.ctx, converge.Job{
-		Address: address, Definition: definition, Prefetched: &converge.ReadResult{Object: live},
+	writer := &converge.Writer{WriteMode: mode, Store: w.client.Store, Warn: w.client.Warn, Write: w.bridge.Write, Siblings: siblings}
+	written, err := writer.Converge(w.ctx, converge.ObjectRequest{
+		ResourceAndRef: address, Definition: definition, Prefetched: &converge.ReadResult{Object: live},
 		Applied: record.Applied, Attempted: record.Attempted,
 	})
 	if err != nil {
@@ -86,19 +86,19 @@ func (w *writer) converge(
 }
 
 // withAdvice adds advice about the recreate option to an error about an immutable field.
-func withAdvice(err error, ref object.Ref, isKept bool, syntax advice.Syntax) error {
-	_, declined := errors.AsType[*converge.RecreateError](err)
+func withAdvice(err error, ref object.Ref, isKept bool, syntax advice.OptionSyntax) error {
+	_, declined := errors.AsType[*converge.RecreateRefusedError](err)
 	switch {
-	case !servertext.IsImmutable(err) || object.IsDataBearingKind(ref) || declined:
+	case !servertext.IsImmutableFieldError(err) || object.IsDataBearingKind(ref) || declined:
 		return err
 	case isKept:
 		return fmt.Errorf("%w; it is never recreated, because it has the annotation %s", err, object.HelmResourcePolicyAnnotation)
 	}
-	return fmt.Errorf("%w; %s to delete and create it", err, syntax.Enable("recreate"))
+	return fmt.Errorf("%w; %s to delete and create it", err, syntax.HowToEnable("recreate"))
 }
 
 // withHelmPrefix prefixes an error with the phrase that Helm uses for it, because playbooks match those phrases.
-func withHelmPrefix(target *resource.Info, mode converge.Mode, creates bool, err error) error {
+func withHelmPrefix(target *resource.Info, mode converge.WriteMode, creates bool, err error) error {
 	kind := target.Mapping.GroupVersionKind
 	switch {
 	case mode.Force:

@@ -22,7 +22,7 @@ func (c *comparison) difference(ctx context.Context, r *render.Renderer, reusesV
 	switch {
 	case was.Name != is.Name || was.Version != is.Version || was.AppVersion != is.AppVersion:
 		return "the chart's version differs", nil
-	case !object.Equal(charts.AsStored(c.deployed.Config), charts.AsStored(r.Values)):
+	case !object.Equal(charts.WithNumbersAsFloats(c.deployed.Config), charts.WithNumbersAsFloats(r.Values)):
 		return "the values differ", nil
 	}
 	// API discovery would be most of the cost of an unchanged release, so the comparison is tried without it first.
@@ -31,7 +31,7 @@ func (c *comparison) difference(ctx context.Context, r *render.Renderer, reusesV
 			return "", nil
 		}
 	}
-	if err := r.Discover(ctx); err != nil {
+	if err := r.DiscoverCapabilities(ctx); err != nil {
 		return "", err
 	}
 	if same, err := c.reproducedBy(ctx, r); same || err != nil {
@@ -50,14 +50,14 @@ func (c *comparison) difference(ctx context.Context, r *render.Renderer, reusesV
 // made the revision, output that varies between renders, such as a random password, is ignored. Otherwise it cannot be
 // told from a real change, so every difference counts.
 func (c *comparison) reproducedBy(ctx context.Context, r *render.Renderer) (bool, error) {
-	if r.IsSourceOf(c.deployed) {
+	if r.ProducedRevision(c.deployed) {
 		return c.matchesRenders(ctx, r, r)
 	}
-	stored, err := r.OutputOf(c.deployed)
+	stored, err := r.ParseRevision(c.deployed)
 	if err != nil {
 		return false, err
 	}
-	next, err := r.Output(ctx, render.Variant{Revision: c.deployed.Version + 1})
+	next, err := r.RenderAndParse(ctx, render.RandomnessVariant{Revision: c.deployed.Version + 1})
 	return err == nil && matchesWhereStable(stored, next, next), err
 }
 
@@ -78,15 +78,15 @@ func (c *comparison) matchesRenders(ctx context.Context, one, other *render.Rend
 // matchesRendersAs is matchesRenders for one revision number. It returns false if the chart fails to render, and the
 // upgrade then reports that error.
 func (c *comparison) matchesRendersAs(ctx context.Context, number int, one, other *render.Renderer) (bool, error) {
-	rendered, failure := one.RenderAny(ctx, render.FirstVariants(number)...)
+	rendered, failure := one.RenderFirstThatSucceeds(ctx, render.VariantsForFirstRender(number)...)
 	if failure != nil {
 		return false, nil
 	}
 	if revision.HasSameManifests(rendered, c.deployed) && !one.ReadClock { // Identical text needs no parsing, which is the common case.
 		return true, nil
 	}
-	stored, err := one.OutputOf(c.deployed)
-	first, failure := one.OutputOf(rendered)
+	stored, err := one.ParseRevision(c.deployed)
+	first, failure := one.ParseRevision(rendered)
 	if err != nil || failure != nil {
 		return false, err
 	}
@@ -96,7 +96,7 @@ func (c *comparison) matchesRendersAs(ctx context.Context, number int, one, othe
 		}
 		return true, nil
 	}
-	second, failure := other.Output(ctx, render.SecondVariants(number)...)
+	second, failure := other.RenderAndParse(ctx, render.VariantsForSecondRender(number)...)
 	if failure != nil || !matchesWhereStable(stored, first, second) || !c.hasCurrentLookups(ctx, one, number, stored, first, second) {
 		return false, nil
 	}

@@ -48,9 +48,9 @@ func TestDifference(t *testing.T) {
 		"the revision":            {"r{{ .Release.Revision }}", "1.0.0", "r{{ .Release.Revision }}", "a: 1", ""},
 		"an edit of a random one": {random, "1.0.0", "{{ randAlpha 10 }}", "a: 1", "the rendered manifests or hooks differ"},
 	} {
-		stored, err := rendererFor(t, "1.0.0", c.was, "a: 1").Render(t.Context(), render.Variant{Revision: 1})
+		stored, err := rendererFor(t, "1.0.0", c.was, "a: 1").Render(t.Context(), render.RandomnessVariant{Revision: 1})
 		Must(t, err)
-		got, err := OfDeployed(t.Context(), stored, rendererFor(t, c.version, c.is, c.values), Policy{})
+		got, err := ClassifyDeployed(t.Context(), stored, rendererFor(t, c.version, c.is, c.values), ClassifyOptions{})
 		Must(t, err)
 		Equal(t, name, []any{got.Reason, got.Status == InSync}, []any{c.want, c.want == ""})
 	}

@@ -13,7 +13,7 @@ import (
 // reproducedByEarlierRules reports whether the deployed revision came from the same chart and values under older
 // rendering rules, such as Helm 4's handling of nulls. Output that differs only because of those rules is ignored.
 func (c *comparison) reproducedByEarlierRules(ctx context.Context, r *render.Renderer, reusesValues bool) (bool, error) {
-	if !r.IsSourceOf(c.deployed) {
+	if !r.ProducedRevision(c.deployed) {
 		return false, nil
 	}
 	earlier := *r
@@ -40,8 +40,8 @@ func (c *comparison) reproducedByEarlierRules(ctx context.Context, r *render.Ren
 // sameDefaults reports whether the chart's default values are those stored with the revision, including nulls, which
 // the digest of Hawser 0.1.0 leaves out. A stored chart's values include those of the subcharts in its Chart.yaml.
 func sameDefaults(input render.Input, rev *revision.Revision) bool {
-	c, err := input.EnabledChart()
-	return err == nil && object.Equal(charts.AsStored(c.Values), charts.AsStored(rev.Chart.Values))
+	c, err := input.ChartWithEnabledSubcharts()
+	return err == nil && object.Equal(charts.WithNumbersAsFloats(c.Values), charts.WithNumbersAsFloats(rev.Chart.Values))
 }
 
 // withIntegers returns a copy of values in which every whole number is an integer, as --set would give it.

@@ -16,7 +16,7 @@ func TestARevisionOfTheFirstRelease(t *testing.T) {
 	}
 	old := withDefaults("m: {a: null}")
 	old.Helm4Nulls = true
-	stored, err := old.Render(t.Context(), render.Variant{Revision: 1})
+	stored, err := old.Render(t.Context(), render.RandomnessVariant{Revision: 1})
 	Must(t, err)
 	stored.Info.Status, stored.Labels = status.StatusDeployed, map[string]string{"hawser.dev/digest": label}
 
@@ -26,7 +26,7 @@ func TestARevisionOfTheFirstRelease(t *testing.T) {
 		"m: {a: null, b: null}": {upgrades: true},
 		"m: {a: 1}":             {upgrades: true},
 	} {
-		got, err := OfDeployed(t.Context(), stored, withDefaults(defaults), Policy{ReusesValues: true})
+		got, err := ClassifyDeployed(t.Context(), stored, withDefaults(defaults), ClassifyOptions{ReusesValues: true})
 		Must(t, err)
 		Equal(t, defaults, []bool{got.Status == OutOfSync, len(got.Warnings) > 0}, []bool{want.upgrades, want.warns})
 	}

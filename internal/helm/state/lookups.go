@@ -26,8 +26,9 @@ const minSearchLength = 4
 
 // hasCurrentLookups reports whether the deployed revision contains the values that the chart's lookups return now. If that
 // cannot be determined, it warns and returns true.
-func (c *comparison) hasCurrentLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second render.Output) bool {
-	found := r.ForeignLookups()
+func (c *comparison) hasCurrentLookups(ctx context.Context, r *render.Renderer, number int, stored, first,
+	second render.ParsedManifests) bool {
+	found := r.LookedUpObjectsOutsideRelease()
 	if len(found) == 0 {
 		return true
 	}
@@ -45,7 +46,7 @@ type texts map[textPlace]string
 
 type textPlace struct{ object, field string }
 
-func textsOf(out render.Output) texts {
+func textsOf(out render.ParsedManifests) texts {
 	all := texts{}
 	for _, o := range out {
 		eachText(map[string]any(o.Object), "", func(field, text string) { all[textPlace{o.Key, field}] += "\n" + text + "\n" })
@@ -123,24 +124,24 @@ func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool
 func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second texts) {
 	repeatable := func(r *render.Renderer) texts {
 		// If the chart fails on an altered value, the empty output counts as a dependency on it.
-		out, _ := r.Output(ctx, render.RepeatableVariant(number))
+		out, _ := r.RenderAndParse(ctx, render.RepeatableVariant(number))
 		return textsOf(out)
 	}
-	suspects := slices.DeleteFunc(r.ForeignLookups(), func(o object.Object) bool {
+	suspects := slices.DeleteFunc(r.LookedUpObjectsOutsideRelease(), func(o object.Object) bool {
 		return o.GroupKind() != object.Secret && o.GroupKind() != "ConfigMap" || !changedSince(o, c.deployed)
 	})
 	if len(suspects) == 0 {
 		return
 	}
 	once, again := repeatable(r), repeatable(r)
-	changed := repeatable(r.WithLookupsEdited(func(o object.Object) {
+	changed := repeatable(r.WithEditedLookupResults(func(o object.Object) {
 		if slices.ContainsFunc(suspects, func(suspect object.Object) bool { return suspect.Ref() == o.Ref() }) {
 			changeUnconfirmedValues(o, stored, first, second)
 		}
 	}))
 	hidesOne := func(at textPlace) bool {
-		unchanged, held := unknown.CountLines(changed[at]), unknown.CountLines(stored[at])
-		for line := range unknown.CountLines(once[at]) {
+		unchanged, held := unknown.LineFrequencies(changed[at]), unknown.LineFrequencies(stored[at])
+		for line := range unknown.LineFrequencies(once[at]) {
 			if unchanged[line] == 0 && held[line] == 0 {
 				// A field that differs between two identical renders, such as a generated key, proves nothing.
 				return once[at] == again[at]
@@ -192,7 +193,7 @@ func changedSince(o object.Object, rev *revision.Revision) bool {
 		rendered = rev.Info.FirstDeployed // A rollback contains the output of an earlier revision.
 	}
 	second, created := rendered.UTC().Format(time.RFC3339), o.String("metadata", "creationTimestamp")
-	return created > second || slices.ContainsFunc(o.Objects("metadata", "managedFields"), func(write object.Object) bool {
+	return created > second || slices.ContainsFunc(o.MapsAt("metadata", "managedFields"), func(write object.Object) bool {
 		return write.String("time") >= second && write.String("time") > created
 	})
 }

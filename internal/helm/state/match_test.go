@@ -8,7 +8,7 @@ import (
 )
 
 func TestMatchesWhereStable(t *testing.T) {
-	objects := func(data ...string) (out render.Output) {
+	objects := func(data ...string) (out render.ParsedManifests) {
 		for _, d := range data {
 			o := YAML(t, "{kind: ConfigMap, metadata: {name: c}, %s}", d)
 			out = append(out, render.KeyedObject{Key: o.String("as"), Object: o})
@@ -16,7 +16,7 @@ func TestMatchesWhereStable(t *testing.T) {
 		return out
 	}
 	for name, c := range map[string]struct {
-		stored, first, second render.Output
+		stored, first, second render.ParsedManifests
 		want                  bool
 	}{
 		"the same":                   {objects("k: x"), objects("k: x"), objects("k: x"), true},

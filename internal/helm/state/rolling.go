@@ -10,16 +10,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// warnOfSkippedRestart warns about workloads whose pod annotations contain the time or a random value. Charts do that to force
-// new pods on every deploy, which does not happen when Hawser skips the upgrade.
-func (c *comparison) warnOfSkippedRestart(ctx context.Context, r *render.Renderer, number int, first render.Output) {
+// warnOfSkippedRestart warns about workloads whose pod annotations contain the time or a random value. Charts do that
+// to force new pods on every deploy, which does not happen when Hawser skips the upgrade.
+func (c *comparison) warnOfSkippedRestart(ctx context.Context, r *render.Renderer, number int, first render.ParsedManifests) {
 	// Only the time and random values differ in this render. A different order of map keys is not a request for new
 	// pods.
-	functions := render.PinnedFunctions(true)
+	functions := render.DeterministicTemplateFuncs(true)
 	for _, name := range []string{"keys", "values"} {
-		functions[name] = render.PinnedFunctions(false)[name]
+		functions[name] = render.DeterministicTemplateFuncs(false)[name]
 	}
-	again, err := r.Output(ctx, render.Variant{Revision: number, Functions: functions})
+	again, err := r.RenderAndParse(ctx, render.RandomnessVariant{Revision: number, Functions: functions})
 	if names := workloadsWithVaryingAnnotations(first, again); err == nil && len(names) > 0 {
 		c.warnings = append(c.warnings, r.Release.String()+" is unchanged, so the pods of "+strings.Join(names, ", ")+
 			" were not replaced, though the chart asks for that with the time or a random value in a pod annotation; "+
@@ -28,9 +28,9 @@ func (c *comparison) warnOfSkippedRestart(ctx context.Context, r *render.Rendere
 }
 
 // workloadsWithVaryingAnnotations returns the workloads whose pod annotations differ between two renders.
-func workloadsWithVaryingAnnotations(first, second render.Output) []string {
+func workloadsWithVaryingAnnotations(first, second render.ParsedManifests) []string {
 	names := map[string]bool{}
-	others := second.ByKey()
+	others := second.ObjectsByKey()
 	path := []string{"spec", "template", "metadata", "annotations"}
 	for _, one := range first {
 		other := object.Object(others[one.Key])

@@ -26,8 +26,8 @@ const (
 	InSync                  // no new revision is needed
 )
 
-// State is a release's Status, with the reason for it.
-type State struct {
+// StatusWithReason is a release's Status, with the reason for it.
+type StatusWithReason struct {
 	Status Status
 	Reason string // empty for Deployed and InSync
 	// Abandoned is set if the newest revision has been pending for too long. It must be marked as failed before
@@ -36,19 +36,19 @@ type State struct {
 	Warnings  []string
 }
 
-// Policy holds the task's options that affect how a release is classified.
-type Policy struct {
+// ClassifyOptions holds the task's options that affect how a release is classified.
+type ClassifyOptions struct {
 	Force               bool          // a deployed release is always out of sync
 	Replace             bool          // a failed release counts as absent
 	ReusesValues        bool          // the values include those of the previous revision
 	RecoverPendingAfter time.Duration // a revision that is pending for this long counts as failed; 0 means never
 }
 
-// OfHistory classifies a release by its history alone, without rendering the chart.
-func OfHistory(h revision.History, policy Policy, now time.Time) State {
+// ClassifyByHistory classifies a release by its history alone, without rendering the chart.
+func ClassifyByHistory(h revision.History, policy ClassifyOptions, now time.Time) StatusWithReason {
 	last := h.Last()
 	if last == nil || last.Info.Status == status.StatusUninstalled {
-		return State{Status: Absent, Reason: "it is not installed"}
+		return StatusWithReason{Status: Absent, Reason: "it is not installed"}
 	}
 	condition := last.Info.Status
 	abandoned := condition.IsPending() && policy.RecoverPendingAfter > 0 && now.Sub(last.Info.LastDeployed) >= policy.RecoverPendingAfter
@@ -57,39 +57,40 @@ func OfHistory(h revision.History, policy Policy, now time.Time) State {
 	}
 	switch {
 	case condition.IsPending() || condition == status.StatusUninstalling:
-		return State{Status: Locked, Reason: whyLocked(h, now)}
+		return StatusWithReason{Status: Locked, Reason: whyLocked(h, now)}
 	case condition == status.StatusFailed && policy.Replace:
-		return State{Status: Absent, Reason: "it is not installed", Abandoned: abandoned}
+		return StatusWithReason{Status: Absent, Reason: "it is not installed", Abandoned: abandoned}
 	case condition != status.StatusDeployed:
-		return State{Status: Failed, Reason: fmt.Sprintf("revision %d is %s", last.Version, condition), Abandoned: abandoned}
+		return StatusWithReason{Status: Failed, Reason: fmt.Sprintf("revision %d is %s", last.Version, condition), Abandoned: abandoned}
 	case policy.Force:
-		return State{Status: OutOfSync, Reason: "force is set"}
+		return StatusWithReason{Status: OutOfSync, Reason: "force is set"}
 	}
-	return State{Status: Deployed}
+	return StatusWithReason{Status: Deployed}
 }
 
-// OfDeployed compares a deployed release with its chart and values, and returns OutOfSync or InSync.
-func OfDeployed(ctx context.Context, deployed *revision.Revision, r *render.Renderer, policy Policy) (State, error) {
+// ClassifyDeployed compares a deployed release with its chart and values, and returns OutOfSync or InSync.
+func ClassifyDeployed(ctx context.Context, deployed *revision.Revision, r *render.Renderer, policy ClassifyOptions) (StatusWithReason,
+	error) {
 	c := comparison{deployed: deployed}
 	reason, err := c.difference(ctx, r, policy.ReusesValues)
 	if reason != "" || err != nil {
-		return State{Status: OutOfSync, Reason: reason}, err
+		return StatusWithReason{Status: OutOfSync, Reason: reason}, err
 	}
-	return State{Status: InSync, Warnings: c.warnings}, nil
+	return StatusWithReason{Status: InSync, Warnings: c.warnings}, nil
 }
 
 // whyLocked returns the message for a revision that blocks upgrades, including the ways to unblock it.
 func whyLocked(h revision.History, now time.Time) string {
 	last := h.Last()
 	since := last.Info.LastDeployed
-	record := revision.RecordName(last)
+	record := revision.StorageObjectName(last)
 	wayOut := "remove the release with state: absent or 'helm uninstall'"
 	switch {
 	case last.Info.Status == status.StatusUninstalling:
 		since = last.Info.Deleted
-	case h.Current() != last:
+	case h.BaseForUpgrade() != last:
 		wayOut = fmt.Sprintf("run 'helm rollback %s %d --namespace %s', or delete the revision's record, %s",
-			last.Name, h.Current().Version, last.Namespace, record)
+			last.Name, h.BaseForUpgrade().Version, last.Namespace, record)
 	default:
 		wayOut += ", or keep its objects and delete the revision's record, " + record
 	}

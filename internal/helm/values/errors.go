@@ -30,6 +30,7 @@ func readError(err error) error {
 
 // syntaxError is the error for an argument of --set or a similar flag. Unlike Helm's, it does not quote the value.
 func syntaxError(flag, argument string) error {
-	problem := MaskValue(argument) + `: write KEY=VALUE, with \ before a comma in the value, and a key that fits the values given before it`
+	problem := MaskSetArgument(argument) +
+		`: write KEY=VALUE, with \ before a comma in the value, and a key that fits the values given before it`
 	return helmtext.WithHelm3Message(fmt.Errorf("failed parsing %s %s", flag, problem), "failed parsing "+flag+" data: "+problem)
 }

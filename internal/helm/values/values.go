@@ -43,7 +43,7 @@ func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, 
 		}
 		merged = loader.MergeMaps(merged, next)
 	}
-	merged = loader.MergeMaps(merged, AsStored(sources.Inline))
+	merged = loader.MergeMaps(merged, WithNumbersAsFloats(sources.Inline))
 	var unreadable error
 	readFile := func(name []rune) (any, error) {
 		var content []byte
@@ -73,17 +73,17 @@ func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, 
 	return merged, nil
 }
 
-// MaskValue replaces the value in a KEY=VALUE argument with asterisks.
-func MaskValue(item string) string {
+// MaskSetArgument replaces the value in a KEY=VALUE argument with asterisks.
+func MaskSetArgument(item string) string {
 	if key, _, found := strings.Cut(item, "="); found && !strings.ContainsAny(key, "{:") {
 		return key + "=********"
 	}
 	return "********"
 }
 
-// AsStored returns a copy of values in which every number is a float, as it is when read from a values file or a stored
-// release.
-func AsStored(values map[string]any) map[string]any {
+// WithNumbersAsFloats returns a copy of values in which every number is a float, as it is when read from a values file
+// or a stored release.
+func WithNumbersAsFloats(values map[string]any) map[string]any {
 	var copied map[string]any
 	encoded, _ := json.Marshal(values) // Every source of values gives only JSON types, so this cannot fail.
 	_ = json.Unmarshal(encoded, &copied)
@@ -106,7 +106,7 @@ func parseJSON(item string, into map[string]any) error {
 func readValues(ctx context.Context, h *home.Home, name string) (map[string]any, error) {
 	content, err := read(ctx, h, name)
 	if err == nil {
-		content, err = text.Read(name, bytes.NewReader(content))
+		content, err = text.ReadAsUTF8(name, bytes.NewReader(content))
 	}
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func readValues(ctx context.Context, h *home.Home, name string) (map[string]any,
 func laterDocumentsMatter(content string, values map[string]any) bool {
 	var first map[string]any
 	return strings.Contains(content, "\n---") && yaml.Unmarshal([]byte(content), &first) == nil &&
-		!object.Equal(AsStored(first), AsStored(values))
+		!object.Equal(WithNumbersAsFloats(first), WithNumbersAsFloats(values))
 }
 
 // mergeJSON parses and merges a file of JSON objects. JSON is handled separately because Helm's YAML parser rejects
@@ -153,7 +153,7 @@ func mergeJSON(content []byte) (merged map[string]any, isJSON bool) {
 
 // read returns the content of a file, a URL, or standard input for "-".
 func read(ctx context.Context, h *home.Home, name string) ([]byte, error) {
-	path, err := h.Shadow.Locate(text.ExpandPath(name), true)
+	path, err := h.Shadow.PathForStat(text.ExpandPath(name), true)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func read(ctx context.Context, h *home.Home, name string) ([]byte, error) {
 	}
 	var source io.Reader = os.Stdin
 	if address, err := url.Parse(name); err == nil && strings.Contains(name, "://") {
-		fetcher, err := repository.Client(h, download.TLS{}).Getters(ctx, h.Settings).ByScheme(address.Scheme)
+		fetcher, err := repository.DefaultDownloadClient(h, download.TLS{}).HelmGetters(ctx, h.Settings).ByScheme(address.Scheme)
 		if err == nil {
 			source, err = fetcher.Get(name, getter.WithURL(name))
 		}

@@ -63,7 +63,8 @@ func (b *builder) value(node *yaml.Node, depth int) (any, error) {
 		if b.anyTag && errors.Is(err, errUnknownTag) {
 			// An unquoted password that starts with ! is parsed as a tag with an empty value.
 			if node.Value == "" && b.inAlias == 0 {
-				b.warnings = append(b.warnings, fmt.Sprintf("%s: this is empty, since %v", Source{Name: b.name, Line: node.Line}, err))
+				b.warnings = append(b.warnings,
+					fmt.Sprintf("%s: this is empty, since %v", SourceLocation{Name: b.name, Line: node.Line}, err))
 			}
 			return node.Value, nil
 		}
@@ -122,13 +123,13 @@ func (b *builder) mapping(node *yaml.Node, depth int) (any, error) {
 
 func (b *builder) warnOfRepeats(mapping *yaml.Node, keys []*yaml.Node, isTop bool) {
 	if line := secondManifestLine(mapping, isTop); line > 0 {
-		err := missingSeparatorError(Source{Name: b.name, Line: line}, isTop)
+		err := missingSeparatorError(SourceLocation{Name: b.name, Line: line}, isTop)
 		b.missingSeparator = cmp.Or(b.missingSeparator, err)
 		b.warnings = append(b.warnings, err.Error())
 		return
 	}
 	for _, key := range keys {
-		place := Source{Name: b.name, Line: key.Line}
+		place := SourceLocation{Name: b.name, Line: key.Line}
 		b.warnings = append(b.warnings, fmt.Sprintf("%s: the key %q appears twice in one mapping; the last one wins", place, key.Value))
 	}
 }

@@ -21,7 +21,7 @@ func ExplainParseError(name, content string, err error) error {
 			problem = cause
 		}
 	}
-	return fmt.Errorf("%s: %s", Source{Name: name, Line: line}, problem)
+	return fmt.Errorf("%s: %s", SourceLocation{Name: name, Line: line}, problem)
 }
 
 // likelyCause searches for a common mistake, such as a tab or an unrendered template, and returns its line and a

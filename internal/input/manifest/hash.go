@@ -9,10 +9,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// AppendHash appends a hash of a ConfigMap's or a Secret's content to its name or generateName. The hash must equal the
-// one that kubernetes.core computes, or switching to Hawser would restart every pod that mounts the object. That hash
-// ignores stringData and binaryData, so an object that uses them gets a warning.
-func AppendHash(o object.Object, warn func(string)) {
+// AppendHashToName appends a hash of a ConfigMap's or a Secret's content to its name or generateName. The hash must
+// equal the one that kubernetes.core computes, or switching to Hawser would restart every pod that mounts the object.
+// That hash ignores stringData and binaryData, so an object that uses them gets a warning.
+func AppendHashToName(o object.Object, warn func(string)) {
 	nameKey := "name"
 	if o.Name() == "" {
 		nameKey = "generateName"

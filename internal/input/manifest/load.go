@@ -18,14 +18,14 @@ import (
 
 const downloadTimeout = 2 * time.Minute
 
-// Loader has the options for reading manifests from files and folders.
-type Loader struct {
+// LoadOptions has the options for reading manifests from files and folders.
+type LoadOptions struct {
 	Files     text.DecryptedFiles
 	Recursive bool // also read the folders inside a folder
 }
 
 // AddPath loads the manifests in a file, at a URL, or in a folder's .yaml, .yml and .json files in name order.
-func (s *Set) AddPath(ctx context.Context, path string, loader Loader) error {
+func (s *Set) AddPath(ctx context.Context, path string, loader LoadOptions) error {
 	if strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://") {
 		return s.addURL(ctx, path)
 	}
@@ -42,14 +42,14 @@ func (s *Set) AddPath(ctx context.Context, path string, loader Loader) error {
 
 // AddReader loads the manifests in a stream, such as standard input.
 func (s *Set) AddReader(name string, r io.Reader) error {
-	content, err := text.Read(name, r)
+	content, err := text.ReadAsUTF8(name, r)
 	if err != nil {
 		return err
 	}
 	return s.AddText(name, string(content))
 }
 
-func (s *Set) addFolder(ctx context.Context, folder string, loader Loader) error {
+func (s *Set) addFolder(ctx context.Context, folder string, loader LoadOptions) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return err

@@ -13,11 +13,11 @@ import (
 // Document is one parsed manifest, together with the place that it came from.
 type Document struct {
 	Object object.Object
-	Source Source
+	Source SourceLocation
 }
 
-// Source is the file and line that a manifest came from. The zero Source means that the origin is unknown.
-type Source struct {
+// SourceLocation is the file and line that a manifest came from. The zero Source means that the origin is unknown.
+type SourceLocation struct {
 	Name string // a file path, a URL or the name of a module option
 	Line int    // 0 if the manifest was given as data and not as text
 
@@ -28,7 +28,7 @@ type Source struct {
 }
 
 // String returns "app.yaml:41", or the name alone without a line.
-func (s Source) String() string {
+func (s SourceLocation) String() string {
 	if s.Line == 0 {
 		return s.Name
 	}
@@ -36,15 +36,15 @@ func (s Source) String() string {
 }
 
 // OfField returns the file and line of a field in the manifest, or of its nearest parent if the field is missing.
-func (s Source) OfField(path object.Path) Source {
+func (s SourceLocation) OfField(path object.Path) SourceLocation {
 	if s.find != nil {
 		s.Line = s.find(slices.Concat(s.path, path))
 	}
 	return s
 }
 
-// Describe names an object and where it came from: "Deployment shop/web (app.yaml:41)".
-func (s Source) Describe(ref object.Ref) string {
+// DescribeObject names an object and where it came from: "Deployment shop/web (app.yaml:41)".
+func (s SourceLocation) DescribeObject(ref object.Ref) string {
 	if s.Name == "" {
 		return ref.String()
 	}
@@ -60,14 +60,14 @@ type Set struct {
 	MissingSeparator error
 }
 
-// AddValue loads manifests from a module option, which may be a mapping, a string of YAML, or a list of those.
-func (s *Set) AddValue(name string, value any) error {
+// AddFromOptionValue loads manifests from a module option, which may be a mapping, a string of YAML, or a list of those.
+func (s *Set) AddFromOptionValue(name string, value any) error {
 	switch v := value.(type) {
 	case string:
 		return s.AddText(name, v)
 	case []any:
 		for i, item := range v {
-			if err := s.AddValue(fmt.Sprintf("%s[%d]", name, i), item); err != nil {
+			if err := s.AddFromOptionValue(fmt.Sprintf("%s[%d]", name, i), item); err != nil {
 				return err
 			}
 		}
@@ -76,12 +76,12 @@ func (s *Set) AddValue(name string, value any) error {
 	if isTooDeep(value, MaxDepth) {
 		return fmt.Errorf("%s: %w", name, errTooDeep)
 	}
-	return s.add(value, Source{Name: name}, nil)
+	return s.add(value, SourceLocation{Name: name}, nil)
 }
 
 // add appends the manifests in a value, flattening YAML lists and List kinds. lines returns the line number for a path,
 // and may be nil.
-func (s *Set) add(value any, source Source, lines func(object.Path) int) error {
+func (s *Set) add(value any, source SourceLocation, lines func(object.Path) int) error {
 	if lines != nil {
 		source.Line = lines(source.path)
 	}
@@ -112,7 +112,7 @@ func (s *Set) add(value any, source Source, lines func(object.Path) int) error {
 
 var identityFields = []object.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}, {"metadata", "generateName"}}
 
-func (s *Set) addObject(o object.Object, source Source) error {
+func (s *Set) addObject(o object.Object, source SourceLocation) error {
 	if o["metadata"] != nil && o.Map("metadata") == nil {
 		place := source.OfField(object.Path{"metadata"})
 		return fmt.Errorf("%s: metadata must be a mapping; check its indentation and the space after each colon", place)
@@ -143,7 +143,7 @@ func isList(o object.Object) bool {
 // such as a PodList.
 func listItems(list object.Object) []any {
 	if kind := strings.TrimSuffix(list.Kind(), "List"); kind != "" {
-		for _, item := range list.Objects("items") {
+		for _, item := range list.MapsAt("items") {
 			if item.Kind() == "" {
 				item["kind"] = kind
 			}

@@ -16,7 +16,7 @@ import (
 
 func load(t *testing.T, content string) (manifest.Set, error) {
 	var set manifest.Set
-	err := set.AddPath(context.Background(), WriteFile(t, t.TempDir(), "café menu/app.yaml", content), manifest.Loader{})
+	err := set.AddPath(context.Background(), WriteFile(t, t.TempDir(), "café menu/app.yaml", content), manifest.LoadOptions{})
 	return set, err
 }
 
@@ -160,7 +160,7 @@ func TestListsAndLines(t *testing.T) {
 			"- metadata:\n    name: c\n")
 	var got []string
 	for _, document := range documents {
-		got = append(got, document.Source.Describe(document.Object.Ref()))
+		got = append(got, document.Source.DescribeObject(document.Object.Ref()))
 	}
 	Equal(t, "documents", got, []string{"GuestList a (test.yaml:1)", "Secret b (test.yaml:8)", "Secret c (test.yaml:9)"})
 	Equal(t, "a field's line", documents[2].Source.OfField(object.Path{"metadata", "name", "none"}).Line, 10)
@@ -173,7 +173,7 @@ func TestHashedNames(t *testing.T) {
 		example, err := object.Decode(line)
 		Must(t, err)
 		o, warned := object.Object(example.Map("object")), false
-		manifest.AppendHash(o, func(string) { warned = true })
+		manifest.AppendHashToName(o, func(string) { warned = true })
 		Equal(t, "name and warning", []any{o.Name(), warned}, []any{example["name"], o["stringData"] != nil || o["binaryData"] != nil})
 	}
 }

@@ -32,7 +32,7 @@ func (s *Set) AddText(name, content string) error {
 			return ExplainParseError(name, content, err)
 		}
 		lines := func(path object.Path) int { return nodeAt(root, path).Line }
-		if err := s.add(value, Source{Name: name, find: lineFinder(content, index)}, lines); err != nil {
+		if err := s.add(value, SourceLocation{Name: name, find: lineFinder(content, index)}, lines); err != nil {
 			return err
 		}
 		index++

@@ -33,7 +33,7 @@ func secondManifestLine(mapping *yaml.Node, isTop bool) (line int) {
 	return 0
 }
 
-func missingSeparatorError(place Source, isTop bool) error {
+func missingSeparatorError(place SourceLocation, isTop bool) error {
 	separator := `a line of "---"`
 	if !isTop {
 		separator = `a list item's "- "`

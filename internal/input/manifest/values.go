@@ -19,7 +19,7 @@ func CheckValuesFile(name, content string) (clean string, warnings []string, err
 			return "", nil, ExplainParseError(name, content, err)
 		}
 		if _, isMapping := value.(map[string]any); !isMapping && value != nil {
-			place := Source{Name: name, Line: root.Line}
+			place := SourceLocation{Name: name, Line: root.Line}
 			return "", nil, fmt.Errorf("%s: this must be a mapping of keys to values; check the space after each colon", place)
 		}
 	}

@@ -14,10 +14,10 @@ import (
 
 // written is a path that this process has prepared in the shadow for a program to write.
 type written struct {
-	journal.File
+	journal.ChangedFile
 	use WriteMode
-	// earlier is the file's content before the write, for Undo. It is nil if the file did not exist or was too large to
-	// keep.
+	// earlier is the file's content before the write, for RevertWrittenFiles. It is nil if the file did not exist or
+	// was too large to keep.
 	earlier   []byte
 	wasAbsent bool
 }
@@ -26,9 +26,10 @@ func (d *disk) recordWrite(r resolvedPath, use WriteMode) {
 	const largestKept = 16 << 20
 	path := filepath.Join(append([]string{r.path}, r.missing...)...)
 	_, absent := os.Lstat(path)
-	w := written{File: journal.File{Path: path, IsNew: absent != nil, Removes: use == Removal}, use: use, wasAbsent: r.info == nil}
+	w := written{ChangedFile: journal.ChangedFile{Path: path, IsNew: absent != nil, Removes: use == Removal}, use: use,
+		wasAbsent: r.info == nil}
 	if use == File && r.info != nil && r.info.Mode().IsRegular() && r.info.Size() <= largestKept {
-		w.earlier, _ = os.ReadFile(d.root + r.path) // If the file cannot be read, Undo leaves it unchanged.
+		w.earlier, _ = os.ReadFile(d.root + r.path) // If the file cannot be read, RevertWrittenFiles leaves it unchanged.
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -37,28 +38,28 @@ func (d *disk) recordWrite(r resolvedPath, use WriteMode) {
 
 // WrittenFiles returns the real paths, with symbolic links resolved, that this process has prepared for writing. It
 // omits an existing folder in which entries are only being created.
-func (s *Shadow) WrittenFiles() (files []journal.File) {
+func (s *Shadow) WrittenFiles() (files []journal.ChangedFile) {
 	if s == nil {
 		return nil
 	}
 	for _, w := range s.written {
-		if (w.use != Folder || w.wasAbsent) && !slices.Contains(files, w.File) {
-			files = append(files, w.File)
+		if (w.use != Folder || w.wasAbsent) && !slices.Contains(files, w.ChangedFile) {
+			files = append(files, w.ChangedFile)
 		}
 	}
 	return files
 }
 
 // ChangedFiles returns the written paths whose files in the shadow differ from those on the real disk.
-func (s *Shadow) ChangedFiles() (files []journal.File) {
+func (s *Shadow) ChangedFiles() (files []journal.ChangedFile) {
 	if s == nil {
 		return nil
 	}
 	for _, w := range s.written {
 		copied := filepath.Join(s.Dir, "files", w.Path)
-		isCounted := (w.use != Folder || w.wasAbsent) && !slices.Contains(files, w.File)
+		isCounted := (w.use != Folder || w.wasAbsent) && !slices.Contains(files, w.ChangedFile)
 		if isCounted && !maps.Equal(digests(copied, w.use != chart), digests(w.Path, w.use != chart)) {
-			files = append(files, w.File)
+			files = append(files, w.ChangedFile)
 		}
 	}
 	return files
@@ -81,9 +82,9 @@ func digests(top string, withContent bool) map[string][sha256.Size]byte {
 	return found
 }
 
-// Undo restores the individual files that this process wrote in the shadow. It is used when the preview of a command is
-// abandoned partway.
-func (s *Shadow) Undo() (err error) {
+// RevertWrittenFiles restores the individual files that this process wrote in the shadow. It is used when the preview
+// of a command is abandoned partway.
+func (s *Shadow) RevertWrittenFiles() (err error) {
 	if s == nil {
 		return nil
 	}
@@ -99,9 +100,9 @@ func (s *Shadow) Undo() (err error) {
 	return err
 }
 
-// Untracked returns a handle to the same shadow whose writes are not reported as changes, for files such as Helm's
-// cache.
-func (s *Shadow) Untracked() *Shadow {
+// WithoutChangeTracking returns a handle to the same shadow whose writes are not reported as changes, for files such as
+// Helm's cache.
+func (s *Shadow) WithoutChangeTracking() *Shadow {
 	if s == nil {
 		return nil
 	}

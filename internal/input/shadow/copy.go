@@ -21,7 +21,7 @@ func (b *copyBudget) spend(e entry) error {
 	b.entries++
 	b.bytes += e.info.Size()
 	if b.entries > maxEntries || b.bytes > maxBytes {
-		return &UnsafeError{e.path, fmt.Sprintf("that would take a copy of more than %d files or %d GiB", maxEntries, maxBytes>>30)}
+		return &CannotShadowError{e.path, fmt.Sprintf("that would take a copy of more than %d files or %d GiB", maxEntries, maxBytes>>30)}
 	}
 	return nil
 }

@@ -44,9 +44,9 @@ func isDevice(path string) bool {
 	return isWithin(path, "/dev") && !isWithin(path, "/dev/shm") || isWithin(path, "/proc")
 }
 
-// Locate returns the path from which to read a file's content or any entry's attributes: its copy in the shadow, or the
-// real path. If the preview removed the entry, the returned path does not exist.
-func (s *Shadow) Locate(path string, follow bool) (string, error) {
+// PathForStat returns the path from which to read a file's content or any entry's attributes: its copy in the shadow,
+// or the real path. If the preview removed the entry, the returned path does not exist.
+func (s *Shadow) PathForStat(path string, follow bool) (string, error) {
 	return s.resolveForRead(path, follow, func(_ *disk, r resolvedPath) (string, error) {
 		if !r.differsFromDisk() || r.isDir() && !r.shadowed && r.path == filepath.Clean(path) {
 			return "", nil
@@ -55,9 +55,9 @@ func (s *Shadow) Locate(path string, follow bool) (string, error) {
 	})
 }
 
-// Layers returns the folders that together make up a folder's listing: the real folder, its copy in the shadow, or
-// both. The caller must check each entry with [Shadow.Locate], because the preview may have removed it.
-func (s *Shadow) Layers(path string) (folders []string, err error) {
+// OverlaidFolders returns the folders that together make up a folder's listing: the real folder, its copy in the shadow, or
+// both. The caller must check each entry with [Shadow.PathForStat], because the preview may have removed it.
+func (s *Shadow) OverlaidFolders(path string) (folders []string, err error) {
 	located, err := s.resolveForRead(path, true, func(d *disk, r resolvedPath) (string, error) {
 		if !r.differsFromDisk() {
 			return "", nil
@@ -94,7 +94,7 @@ func (s *Shadow) ReadDir(path string) (entries []fs.DirEntry, err error) {
 
 // Stat is like [os.Stat], or [os.Lstat] if follow is false, but includes the preview's changes.
 func (s *Shadow) Stat(path string, follow bool) (fs.FileInfo, error) {
-	located, err := s.Locate(path, follow)
+	located, err := s.PathForStat(path, follow)
 	switch {
 	case err != nil:
 		return nil, err
@@ -143,6 +143,6 @@ func (s *Shadow) glob(pattern string, matchesDot bool) (matches []string) {
 	return matches
 }
 
-// MissingPath returns a path that does not exist, and that [Shadow.ReplaceWithRealPaths] converts back to the given
-// path in a program's error message.
-func (s *Shadow) MissingPath(path string) string { return s.Dir + "/view-0" + path }
+// PathThatDoesNotExist returns a path that does not exist, and that [Shadow.ReplaceWithRealPaths] converts back to the
+// given path in a program's error message.
+func (s *Shadow) PathThatDoesNotExist(path string) string { return s.Dir + "/view-0" + path }

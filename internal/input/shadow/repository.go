@@ -15,9 +15,9 @@ import (
 var unsafeGitSetting = lazy.Regexp(`(?im)^\s*(\[\s*(filter|merge|include|includeIf|hook)\b|(\[.*\]\s*)?` +
 	`(worktree\s*=\s*"?[/~]|worktreeConfig|sshCommand|gitProxy|askPass|helper|uploadpack|program|alternateRefsCommand|update\s*=\s*"?!))`)
 
-// CheckRepository returns an [*UnsafeError] if running git in the shadow's copy of a checkout could write outside that
-// copy.
-func CheckRepository(checkout string) error {
+// CheckGitCheckoutIsSafe returns an [*CannotShadowError] if running git in the shadow's copy of a checkout could write
+// outside that copy.
+func CheckGitCheckoutIsSafe(checkout string) error {
 	return filepath.WalkDir(checkout, func(path string, e fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
@@ -25,7 +25,7 @@ func CheckRepository(checkout string) error {
 			return err
 		}
 		if reason := unsafeRepositoryReason(checkout, path, e); reason != "" {
-			return &UnsafeError{strings.TrimPrefix(path, checkout+"/"), reason}
+			return &CannotShadowError{strings.TrimPrefix(path, checkout+"/"), reason}
 		}
 		return nil
 	})

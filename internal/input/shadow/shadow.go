@@ -36,11 +36,11 @@ type Shadow struct {
 	views   []string
 }
 
-// UnsafeError means that a write to a path cannot be safely redirected into the shadow. The real disk has not been
+// CannotShadowError means that a write to a path cannot be safely redirected into the shadow. The real disk has not been
 // changed.
-type UnsafeError struct{ Path, Reason string }
+type CannotShadowError struct{ Path, Reason string }
 
-func (e *UnsafeError) Error() string {
+func (e *CannotShadowError) Error() string {
 	return fmt.Sprintf("%s cannot be shadowed: %s", e.Path, e.Reason)
 }
 
@@ -121,7 +121,7 @@ func (s *Shadow) giveToOwner(path string) error {
 func (s *Shadow) checkPrivate(folder *os.File) error {
 	info, err := folder.Stat()
 	if err == nil && (int(statOf(info).Uid) != s.Owner || info.Mode().Perm()&0o077 != 0) {
-		return &UnsafeError{s.Dir, "that folder is not private to this user"}
+		return &CannotShadowError{s.Dir, "that folder is not private to this user"}
 	}
 	return err
 }

@@ -35,7 +35,7 @@ func listing(t *testing.T, s *Shadow, dir, top string) (lines []string) {
 		path := filepath.Join(dir, e.Name())
 		info, err := s.Stat(path, false)
 		Must(t, err)
-		located, _ := s.Locate(path, true)
+		located, _ := s.PathForStat(path, true)
 		content, _ := os.ReadFile(located)
 		lines = append(lines, fmt.Sprintf("%s %s %q", strings.TrimPrefix(path, top), info.Mode(), content))
 		if info.IsDir() {
@@ -103,7 +103,7 @@ func TestWhatCannotBeShadowed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, s := userFiles(t, c.script)
 			_, err := s.PathForWriting(dir+"/"+c.path, c.use)
-			unsafe, isUnsafe := errors.AsType[*UnsafeError](err)
+			unsafe, isUnsafe := errors.AsType[*CannotShadowError](err)
 			if Equal(t, name, isUnsafe, c.reason != ""); isUnsafe {
 				Contains(t, unsafe.Reason, c.reason)
 			}
@@ -184,8 +184,8 @@ func TestChangedAndUndo(t *testing.T) {
 	for _, name := range []string{"same", "other", "new"} {
 		write(t, s, dir+"/"+name, "same")
 	}
-	Equal(t, "changed", s.ChangedFiles(), []journal.File{{Path: dir + "/other"}, {Path: dir + "/new", IsNew: true}})
-	Must(t, s.Undo())
+	Equal(t, "changed", s.ChangedFiles(), []journal.ChangedFile{{Path: dir + "/other"}, {Path: dir + "/new", IsNew: true}})
+	Must(t, s.RevertWrittenFiles())
 	Equal(t, "after Undo", listing(t, s, dir, dir), before)
 }
 
@@ -204,6 +204,6 @@ func TestCheckRepository(t *testing.T) {
 		`echo ../.. > .git/commondir`:                                                                                                false,
 	} {
 		dir, _ := userFiles(t, "mkdir .git; "+script)
-		Equal(t, script, CheckRepository(dir) == nil, isSafe)
+		Equal(t, script, CheckGitCheckoutIsSafe(dir) == nil, isSafe)
 	}
 }

@@ -34,7 +34,7 @@ const (
 )
 
 // PathForWriting prepares a path for writing, and returns the path in the shadow that the program must use. As long as the
-// program keeps to the given mode, the real disk is not changed. It returns an [*UnsafeError] if that cannot be
+// program keeps to the given mode, the real disk is not changed. It returns an [*CannotShadowError] if that cannot be
 // guaranteed.
 func (s *Shadow) PathForWriting(path string, use WriteMode) (string, error) {
 	if s == nil {
@@ -44,8 +44,8 @@ func (s *Shadow) PathForWriting(path string, use WriteMode) (string, error) {
 	if err == nil {
 		err = s.copyIntoShadow(absolute, use)
 	}
-	if _, isUnsafe := errors.AsType[*UnsafeError](err); err != nil && !isUnsafe {
-		err = &UnsafeError{path, s.ReplaceWithRealPaths(err.Error())}
+	if _, isUnsafe := errors.AsType[*CannotShadowError](err); err != nil && !isUnsafe {
+		err = &CannotShadowError{path, s.ReplaceWithRealPaths(err.Error())}
 	}
 	if err != nil {
 		return "", err
@@ -197,7 +197,7 @@ func (d *disk) copyTree(top entry, followsLinks bool) error {
 	for i := 0; i < len(entries); i++ {
 		e := entries[i]
 		if err := d.checkInTree(e, top.path, followsLinks); err != nil {
-			return &UnsafeError{e.path, err.Error()}
+			return &CannotShadowError{e.path, err.Error()}
 		}
 		if err := size.spend(e); err != nil {
 			return err
@@ -263,11 +263,11 @@ func (s *Shadow) PathForWritingChart(path string) (string, error) {
 	for range deepest {
 		var named []string
 		for _, folder := range charts {
-			file, _ := s.Locate(folder+"/Chart.yaml", true) // If the chart cannot be read, Helm will report that itself.
+			file, _ := s.PathForStat(folder+"/Chart.yaml", true) // If the chart cannot be read, Helm will report that itself.
 			content, _ := os.ReadFile(file)
 			for _, name := range references(content) {
 				named = append(named, folder+"/"+name)
-				if _, err := s.Untracked().PathForWriting(folder+"/"+name, Checkout); err != nil {
+				if _, err := s.WithoutChangeTracking().PathForWriting(folder+"/"+name, Checkout); err != nil {
 					return "", err
 				}
 			}

@@ -30,7 +30,7 @@ type DecryptedFiles map[string][]byte
 // ReadFile returns a file's content as UTF-8 without a byte-order mark. Errors include the file's name.
 func (o DecryptedFiles) ReadFile(path string) ([]byte, error) {
 	if data, ok := o[path]; ok {
-		return Read(path, bytes.NewReader(data))
+		return ReadAsUTF8(path, bytes.NewReader(data))
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -40,11 +40,11 @@ func (o DecryptedFiles) ReadFile(path string) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
 		return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
 	}
-	return Read(path, file)
+	return ReadAsUTF8(path, file)
 }
 
-// Read returns a stream's content as UTF-8 with no byte-order mark. Errors start with name.
-func Read(name string, r io.Reader) ([]byte, error) {
+// ReadAsUTF8 returns a stream's content as UTF-8 with no byte-order mark. Errors start with name.
+func ReadAsUTF8(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
 	if err == nil {
 		data, err = decode(data)

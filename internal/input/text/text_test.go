@@ -25,7 +25,7 @@ func TestHowAFileIsDecoded(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := text.Read("file", strings.NewReader(c.content))
+			got, err := text.ReadAsUTF8("file", strings.NewReader(c.content))
 			Equal(t, "the content, and whether it failed", []any{string(got), err != nil}, []any{c.want, c.failure != ""})
 			Contains(t, err, c.failure)
 		})

@@ -9,18 +9,18 @@ import (
 	"syscall"
 )
 
-// Keep is an attribute that [WriteFile] preserves from the file that it replaces.
-type Keep int
+// PreservedAttribute is an attribute that [WriteFile] preserves from the file that it replaces.
+type PreservedAttribute int
 
 // WriteFile can preserve the replaced file's permissions, its owner, or both.
 const (
-	KeepMode Keep = iota
+	KeepMode PreservedAttribute = iota
 	KeepOwner
 )
 
 // WriteFile replaces a file atomically, so that it is never visible half written or with looser permissions. It follows
 // symbolic links, and writes directly to a device or a pipe.
-func WriteFile(path string, content []byte, mode fs.FileMode, keep ...Keep) error {
+func WriteFile(path string, content []byte, mode fs.FileMode, keep ...PreservedAttribute) error {
 	old, err := os.Stat(path)
 	exists := err == nil
 	if exists && !old.Mode().IsRegular() {

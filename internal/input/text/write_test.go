@@ -17,13 +17,13 @@ func TestWriteFileThroughALink(t *testing.T) {
 		oldOwner = 12345
 	}
 	for name, c := range map[string]struct {
-		keep  []text.Keep
+		keep  []text.PreservedAttribute
 		mode  fs.FileMode
 		owner int
 	}{
 		"keeps nothing":   {nil, 0o600, me},
-		"keeps the mode":  {[]text.Keep{text.KeepMode}, 0o640, me},
-		"keeps the owner": {[]text.Keep{text.KeepOwner}, 0o600, oldOwner},
+		"keeps the mode":  {[]text.PreservedAttribute{text.KeepMode}, 0o640, me},
+		"keeps the owner": {[]text.PreservedAttribute{text.KeepOwner}, 0o600, oldOwner},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -4,27 +4,27 @@ package advice
 
 import "strings"
 
-// Syntax is the way in which the user gives options.
-type Syntax int
+// OptionSyntax is the way in which the user gives options.
+type OptionSyntax int
 
-// The values of Syntax.
+// The values of OptionSyntax.
 const (
-	ModuleOptions Syntax = iota
+	ModuleOptions OptionSyntax = iota
 	CommandFlags
 )
 
-// Name returns an option's name as the user writes it: prune_kinds or --prune-kinds.
-func (s Syntax) Name(option string) string {
+// OptionName returns an option's name as the user writes it: prune_kinds or --prune-kinds.
+func (s OptionSyntax) OptionName(option string) string {
 	if s == CommandFlags {
 		return "--" + strings.ReplaceAll(option, "_", "-")
 	}
 	return option
 }
 
-// Enable returns the instruction to turn an option on: "set take_ownership: true" or "pass --take-ownership".
-func (s Syntax) Enable(option string) string {
+// HowToEnable returns the instruction to turn an option on: "set take_ownership: true" or "pass --take-ownership".
+func (s OptionSyntax) HowToEnable(option string) string {
 	if s == CommandFlags {
-		return "pass " + s.Name(option)
+		return "pass " + s.OptionName(option)
 	}
 	return "set " + option + ": true"
 }

@@ -7,10 +7,10 @@ import (
 )
 
 func TestAnOptionIsNamedAsTheUserWritesIt(t *testing.T) {
-	for syntax, want := range map[Syntax][]string{
+	for syntax, want := range map[OptionSyntax][]string{
 		ModuleOptions: {"take_over_set", "set take_over_set: true"},
 		CommandFlags:  {"--take-over-set", "pass --take-over-set"},
 	} {
-		Equal(t, "the name and the instruction", []string{syntax.Name("take_over_set"), syntax.Enable("take_over_set")}, want)
+		Equal(t, "the name and the instruction", []string{syntax.OptionName("take_over_set"), syntax.HowToEnable("take_over_set")}, want)
 	}
 }

@@ -46,15 +46,15 @@ func (s Seed) address() string {
 	return fmt.Sprintf("198.%d.%d.%d", 18+b[0]%2, b[1], 1+b[2]%254)
 }
 
-// FieldManager is the field manager name that marks an object which the preview simulated. The mark is in managedFields
-// because a label or an annotation would end up in the plan if a playbook copied it.
-const FieldManager = "assumed-by-preview"
+// SimulatedFieldManager is the field manager name that marks an object which the preview simulated. The mark is in
+// managedFields because a label or an annotation would end up in the plan if a playbook copied it.
+const SimulatedFieldManager = "assumed-by-preview"
 
 // markSimulated adds the managedFields entry that identifies a simulated object. With the subresource "status", it
 // means that only the status is simulated.
 func markSimulated(o object.Object, subresource string) {
 	entry := map[string]any{
-		"manager": FieldManager, "operation": "Update", "apiVersion": o.APIVersion(),
+		"manager": SimulatedFieldManager, "operation": "Update", "apiVersion": o.APIVersion(),
 		"fieldsType": "FieldsV1", "fieldsV1": map[string]any{},
 	}
 	if subresource != "" {
@@ -66,8 +66,8 @@ func markSimulated(o object.Object, subresource string) {
 // IsAssumed reports whether an object is one that the preview simulated on behalf of a controller, such as the pod of a
 // new Deployment.
 func IsAssumed(o object.Object) bool {
-	return slices.ContainsFunc(o.Objects("metadata", "managedFields"), func(entry object.Object) bool {
-		return entry["manager"] == FieldManager && entry["subresource"] == nil
+	return slices.ContainsFunc(o.MapsAt("metadata", "managedFields"), func(entry object.Object) bool {
+		return entry["manager"] == SimulatedFieldManager && entry["subresource"] == nil
 	})
 }
 

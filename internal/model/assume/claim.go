@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Claim is a PersistentVolumeClaim that a StatefulSet will create from one of its volumeClaimTemplates.
-type Claim struct {
+// PlannedClaim is a PersistentVolumeClaim that a StatefulSet will create from one of its volumeClaimTemplates.
+type PlannedClaim struct {
 	Name     string        `json:"name"`
 	Template object.Object `json:"template"`
 }
@@ -21,20 +21,20 @@ func podName(set object.Object, replica int64) string {
 
 // claimsOf returns the claims for all replicas of a StatefulSet. As in Kubernetes, each gets the labels of the
 // StatefulSet's selector.
-func claimsOf(set object.Object) (claims []Claim) {
-	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
+func claimsOf(set object.Object) (claims []PlannedClaim) {
+	for _, template := range set.MapsAt("spec", "volumeClaimTemplates") {
 		template = template.Copy()
 		for key, value := range set.Map("spec", "selector", "matchLabels") {
 			template.Set(value, "metadata", "labels", key)
 		}
 		for replica := range podCount(set) {
-			claims = append(claims, Claim{claimName(template, podName(set, replica)), template})
+			claims = append(claims, PlannedClaim{claimName(template, podName(set, replica)), template})
 		}
 	}
 	return claims
 }
 
-func namesOf(claims []Claim) map[string]bool {
+func namesOf(claims []PlannedClaim) map[string]bool {
 	names := map[string]bool{}
 	for _, claim := range claims {
 		names[claim.Name] = true
@@ -44,22 +44,22 @@ func namesOf(claims []Claim) map[string]bool {
 
 // claimsAfter updates a StatefulSet's simulated claims after a write. It adds those of new replicas, and drops those
 // that the retention policy deletes on scaling down.
-func claimsAfter(claims []Claim, before, now object.Object) []Claim {
+func claimsAfter(claims []PlannedClaim, before, now object.Object) []PlannedClaim {
 	wanted := claimsOf(now)
 	claims = slices.Clone(claims)
 	if isWanted := namesOf(wanted); now.String("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete" {
-		claims = slices.DeleteFunc(claims, func(c Claim) bool { return !isWanted[c.Name] })
+		claims = slices.DeleteFunc(claims, func(c PlannedClaim) bool { return !isWanted[c.Name] })
 	}
 	exists := namesOf(slices.Concat(claims, claimsOf(before)))
-	return append(claims, slices.DeleteFunc(wanted, func(c Claim) bool { return exists[c.Name] })...)
+	return append(claims, slices.DeleteFunc(wanted, func(c PlannedClaim) bool { return exists[c.Name] })...)
 }
 
-// Claims returns the simulated, bound PersistentVolumeClaims of a StatefulSet. The caller must prefer an existing claim
-// of the same name.
-func (w Workload) Claims() (claims []object.Object) {
+// SimulatedClaims returns the simulated, bound PersistentVolumeClaims of a StatefulSet. The caller must prefer an
+// existing claim of the same name.
+func (w Workload) SimulatedClaims() (claims []object.Object) {
 	isInUse := namesOf(claimsOf(w.Object))
 	for _, c := range w.History.Claims {
-		deleted := w.DeletedAt(object.MustBuiltin(object.PersistentVolumeClaim).Ref(w.Ref.Namespace, c.Name))
+		deleted := w.DeletedAt(object.MustBuiltinResource(object.PersistentVolumeClaim).RefTo(w.Ref.Namespace, c.Name))
 		if deleted > w.WrittenAt || deleted > 0 && !isInUse[c.Name] {
 			continue
 		}

@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// History tracks how a preview's writes to a workload affect its pods. The workload's final state is not enough:
+// PodHistory tracks how a preview's writes to a workload affect its pods. The workload's final state is not enough:
 // scaling to zero and back replaces all its pods, and a StatefulSet's claims remain after it is deleted.
-type History struct {
+type PodHistory struct {
 	// PodsChanged is true if the previewed writes start or stop any pod, so that the live pods are no longer the right
 	// answer.
 	PodsChanged bool `json:"changed,omitempty"`
@@ -24,28 +24,29 @@ type History struct {
 	DeletedWithOrphans object.Object `json:"orphaning,omitempty"`
 	// Claims are the PersistentVolumeClaims that the StatefulSet created during the preview, and that have not been
 	// deleted since.
-	Claims []Claim `json:"claims,omitempty"`
+	Claims []PlannedClaim `json:"claims,omitempty"`
 	// Time is when the pods last changed, in RFC 3339 format.
 	Time string `json:"time,omitempty"`
 }
 
-// NewHistory returns the initial History of a workload, before the preview has written to it.
-func NewHistory(workload object.Object) *History {
-	h := &History{Template: templateOf(workload), SurvivingLivePods: math.MaxInt32, Time: workload.String("metadata", "creationTimestamp")}
+// NewPodHistory returns the initial PodHistory of a workload, before the preview has written to it.
+func NewPodHistory(workload object.Object) *PodHistory {
+	h := &PodHistory{Template: templateOf(workload), SurvivingLivePods: math.MaxInt32,
+		Time: workload.String("metadata", "creationTimestamp")}
 	if workload == nil || workload.Bool("spec", "suspend") {
 		h.Template, h.SurvivingLivePods = nil, 0
 	}
 	return h
 }
 
-// WithWrite returns the History updated for one more write. It returns h unchanged if the object is not a workload. For a
-// deletion, now is nil and cascades says whether the pods are deleted too.
-func (h *History) WithWrite(before, now object.Object, cascades bool, at time.Time) *History {
+// WithWrite returns the PodHistory updated for one more write. It returns h unchanged if the object is not a workload.
+// For a deletion, now is nil and cascades says whether the pods are deleted too.
+func (h *PodHistory) WithWrite(before, now object.Object, cascades bool, at time.Time) *PodHistory {
 	if !slices.Contains(WorkloadKinds, before.GroupKind()) && !slices.Contains(WorkloadKinds, now.GroupKind()) {
 		return h
 	}
 	if h == nil {
-		h = NewHistory(before)
+		h = NewPodHistory(before)
 	}
 	next := *h
 	changed := true
@@ -54,13 +55,13 @@ func (h *History) WithWrite(before, now object.Object, cascades bool, at time.Ti
 		next.DeletedWithOrphans = before
 		changed = false
 	case now == nil:
-		next = History{}
+		next = PodHistory{}
 		if !object.DeletesPVCsWithStatefulSet(before) {
 			next.Claims = h.Claims
 		}
 	// A new workload adopts the orphaned pods of its predecessor, except that a Job never adopts another Job's pods.
 	case before == nil && (h.DeletedWithOrphans == nil || now.GroupKind() == job):
-		next = History{Claims: h.Claims}
+		next = PodHistory{Claims: h.Claims}
 		next.update(nil, now)
 	case before == nil:
 		changed = next.update(h.DeletedWithOrphans, now)
@@ -73,9 +74,9 @@ func (h *History) WithWrite(before, now object.Object, cascades bool, at time.Ti
 	return &next
 }
 
-// update applies a creation or an update of the workload to the History, and reports whether it starts or stops any
+// update applies a creation or an update of the workload to the PodHistory, and reports whether it starts or stops any
 // pod.
-func (h *History) update(before, now object.Object) (changed bool) {
+func (h *PodHistory) update(before, now object.Object) (changed bool) {
 	h.DeletedWithOrphans = nil
 	h.Claims = claimsAfter(h.Claims, before, now)
 	template := templateOf(now)

@@ -63,14 +63,14 @@ func isSchedulableOn(pod, node object.Object, isDaemon bool) bool {
 			return false
 		}
 	}
-	terms := pod.Objects("spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
+	terms := pod.MapsAt("spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 	if len(terms) > 0 && !slices.ContainsFunc(terms, func(term object.Object) bool { return matchesTerm(node, term) }) {
 		return false
 	}
-	return !slices.ContainsFunc(node.Objects("spec", "taints"), func(taint object.Object) bool {
+	return !slices.ContainsFunc(node.MapsAt("spec", "taints"), func(taint object.Object) bool {
 		isWaived := taint["effect"] == "PreferNoSchedule" || isDaemon && strings.HasPrefix(taint.String("key"), "node.kubernetes.io/")
 		covers := func(toleration object.Object) bool { return tolerates(toleration, taint) }
-		return !isWaived && !slices.ContainsFunc(pod.Objects("spec", "tolerations"), covers)
+		return !isWaived && !slices.ContainsFunc(pod.MapsAt("spec", "tolerations"), covers)
 	})
 }
 
@@ -84,8 +84,8 @@ func matchesTerm(node, term object.Object) bool {
 	for key := range node.Map("metadata", "labels") {
 		nodeLabels[key] = node.Label(key)
 	}
-	return matchesAll(term.Objects("matchExpressions"), nodeLabels) &&
-		matchesAll(term.Objects("matchFields"), labels.Set{"metadata.name": node.Name()})
+	return matchesAll(term.MapsAt("matchExpressions"), nodeLabels) &&
+		matchesAll(term.MapsAt("matchFields"), labels.Set{"metadata.name": node.Name()})
 }
 
 func matchesAll(expressions []object.Object, set labels.Set) bool {

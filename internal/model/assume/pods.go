@@ -14,7 +14,7 @@ type Workload struct {
 	Ref object.Ref
 	// Object is the workload's current state in the preview, or nil if the preview has deleted it.
 	Object  object.Object
-	History *History
+	History *PodHistory
 	// WrittenAt is when the preview last wrote the workload, on the same clock as DeletedAt.
 	WrittenAt int64
 	Seed      Seed
@@ -33,19 +33,19 @@ func (w Workload) OwnerOfRunningPods() object.Object {
 	return w.Object
 }
 
-// Controls reports whether a pod belongs to the workload.
-func (w Workload) Controls(pod object.Object) bool {
+// OwnsPod reports whether a pod belongs to the workload.
+func (w Workload) OwnsPod(pod object.Object) bool {
 	ref, _ := WorkloadOf(pod)
 	return ref.ID() == w.Ref.ID() && (ref.GroupKind() != job || pod.IsOwnedBy(w.OwnerOfRunningPods().UID()))
 }
 
 func (w Workload) podDeletedAt(name string) int64 {
-	return w.DeletedAt(object.MustBuiltin("Pod").Ref(w.Ref.Namespace, name))
+	return w.DeletedAt(object.MustBuiltinResource("Pod").RefTo(w.Ref.Namespace, name))
 }
 
-// Pods returns the live pods that keep running after the previewed writes, and the simulated pods that the controller
-// would add.
-func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
+// KeptAndNewPods returns the live pods that keep running after the previewed writes, and the simulated pods that the
+// controller would add.
+func (w Workload) KeptAndNewPods(live []object.Object) (kept, added []object.Object) {
 	if w.OwnerOfRunningPods() == nil || w.History.Template == nil {
 		return nil, nil
 	}
@@ -72,7 +72,7 @@ func (w Workload) survivors(live []object.Object) []object.Object {
 	}
 	pods := slices.DeleteFunc(slices.Clone(live), func(pod object.Object) bool {
 		hasEnded := pod.IsTerminating() || slices.Contains([]string{"Failed", "Succeeded"}, pod.String("status", "phase"))
-		return !w.Controls(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isKept[pod.Name()]
+		return !w.OwnsPod(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isKept[pod.Name()]
 	})
 	slices.SortStableFunc(pods, func(a, b object.Object) int {
 		return cmp.Compare(a.String("metadata", "creationTimestamp"), b.String("metadata", "creationTimestamp"))
@@ -121,7 +121,7 @@ func setStatefulIdentity(pod, set object.Object) {
 	if service := set.String("spec", "serviceName"); service != "" {
 		pod.Set(service, "spec", "subdomain")
 	}
-	for i, template := range set.Objects("spec", "volumeClaimTemplates") {
+	for i, template := range set.MapsAt("spec", "volumeClaimTemplates") {
 		source := map[string]any{"claimName": claimName(template, pod.Name())}
 		volume := map[string]any{"name": template.Name(), "persistentVolumeClaim": source}
 		pod.Set(slices.Insert(pod.List("spec", "volumes"), i, any(volume)), "spec", "volumes")

@@ -24,17 +24,17 @@ func state(t *testing.T, kind, text string) object.Object {
 	tag, spec, _ := strings.Cut(text, " ")
 	return YAML(t, `{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: w, uid: u},
   spec: {template: {metadata: {labels: {app: w}}, spec: {containers: [{name: c, image: %s}]}}, %s}}`,
-		object.MustBuiltin(kind).APIVersion, kind, tag, spec)
+		object.MustBuiltinResource(kind).APIVersion, kind, tag, spec)
 }
 
 // after returns a workload that the preview has taken through some states. The first state is the live object.
 func after(t *testing.T, kind string, states []string, deletedPods ...string) assume.Workload {
 	w := assume.Workload{
-		Ref: object.MustBuiltin(kind).Ref("ns", "w"), Object: state(t, kind, states[0]), Seed: "seed",
+		Ref: object.MustBuiltinResource(kind).RefTo("ns", "w"), Object: state(t, kind, states[0]), Seed: "seed",
 		Nodes:     func() []object.Object { return nil },
 		DeletedAt: func(ref object.Ref) int64 { return int64(slices.Index(deletedPods, ref.Name) + 1) },
 	}
-	w.History = assume.NewHistory(w.Object)
+	w.History = assume.NewPodHistory(w.Object)
 	for _, text := range states[1:] {
 		now := state(t, kind, text)
 		w.History, w.Object = w.History.WithWrite(w.Object, now, text != orphaned, time.Time{}), now
@@ -43,7 +43,7 @@ func after(t *testing.T, kind string, states []string, deletedPods ...string) as
 }
 
 func livePods(t *testing.T, kind string, names ...string) (pods []object.Object) {
-	owner := fmt.Sprintf("apiVersion: %s, kind: %s, name: w", object.MustBuiltin(kind).APIVersion, kind)
+	owner := fmt.Sprintf("apiVersion: %s, kind: %s, name: w", object.MustBuiltinResource(kind).APIVersion, kind)
 	if kind == "Deployment" {
 		owner = "apiVersion: apps/v1, kind: ReplicaSet, name: w-h"
 	}
@@ -86,7 +86,7 @@ func TestWhichPodsAWorkloadHas(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := after(t, c.kind, strings.Split(c.states, "|"), c.deleted)
-			kept, added := w.Pods(livePods(t, c.kind, strings.Fields(c.live)...))
+			kept, added := w.KeptAndNewPods(livePods(t, c.kind, strings.Fields(c.live)...))
 			var got []string
 			for _, pod := range kept {
 				got = append(got, pod.Name())
@@ -94,7 +94,7 @@ func TestWhichPodsAWorkloadHas(t *testing.T) {
 			for _, pod := range added {
 				pattern := regexp.MustCompile(`\w{5,}`).ReplaceAllString(pod.Name(), "*")
 				got = append(got, pattern+":"+pod.String("spec", "containers", "0", "image"))
-				Equal(t, name+": marked, and the workload's own", assume.IsAssumed(pod) && w.Controls(pod), true)
+				Equal(t, name+": marked, and the workload's own", assume.IsAssumed(pod) && w.OwnsPod(pod), true)
 			}
 			Equal(t, name, strings.Join(got, " "), c.want)
 		})
@@ -105,7 +105,7 @@ func TestMadeUpValuesDependOnTheSeedAlone(t *testing.T) {
 	values := func(seed assume.Seed, deletedPods ...string) []string {
 		w := after(t, "Deployment", []string{"", "a"}, deletedPods...)
 		w.Seed = seed
-		_, pods := w.Pods(nil)
+		_, pods := w.KeptAndNewPods(nil)
 		return []string{pods[0].Name(), pods[0].UID(), pods[0].String("status", "podIP"), pods[0].String("spec", "nodeName")}
 	}
 	first := values("one")
@@ -130,7 +130,7 @@ func TestWhichClaimsAStatefulSetMakes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, claim := range after(t, "StatefulSet", strings.Split(c.states, "|")).Claims() {
+			for _, claim := range after(t, "StatefulSet", strings.Split(c.states, "|")).SimulatedClaims() {
 				got = append(got, claim.Name())
 			}
 			Equal(t, name, strings.Join(got, " "), c.want)
@@ -156,7 +156,7 @@ func TestOnWhichNodesADaemonSetRuns(t *testing.T) {
 		w := after(t, "DaemonSet", []string{"", "a"})
 		w.History.Template["spec"] = map[string]any(YAML(t, "{restartPolicy: Always, %s}", spec))
 		w.Nodes = func() []object.Object { return nodes }
-		_, pods := w.Pods(nil)
+		_, pods := w.KeptAndNewPods(nil)
 		var got []string
 		for _, pod := range pods {
 			got = append(got, pod.String("spec", "nodeName"))

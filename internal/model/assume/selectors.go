@@ -12,7 +12,7 @@ var shortNames = map[string]string{
 
 // KubectlArgsForNewPods returns the kubectl arguments that could select a pod of the workload which exists only in the
 // preview, such as "deploy/web", "app=web" or "db-2".
-func (h *History) KubectlArgsForNewPods(workload object.Object) (words []string) {
+func (h *PodHistory) KubectlArgsForNewPods(workload object.Object) (words []string) {
 	if workload == nil || h.Template == nil {
 		return nil
 	}

@@ -40,7 +40,7 @@ func AwaitsLoadBalancer(o object.Object) bool {
 func setRunning(pod, node object.Object, seed Seed) {
 	pod.Set(node.Name(), "spec", "nodeName")
 	hostIP := seed.Derive("host").address()
-	for _, address := range node.Objects("status", "addresses") {
+	for _, address := range node.MapsAt("status", "addresses") {
 		if address["type"] == "InternalIP" {
 			hostIP = address.String("address")
 			break
@@ -58,7 +58,7 @@ func setRunning(pod, node object.Object, seed Seed) {
 	ready.SetReadyStatus(pod)
 	for list, statuses := range map[string]string{"containers": "containerStatuses", "initContainers": "initContainerStatuses"} {
 		pod.Delete("status", statuses)
-		for _, container := range pod.Objects("spec", list) {
+		for _, container := range pod.MapsAt("spec", list) {
 			status := containerStatus(pod, container, seed.Derive(container["name"]))
 			if list == "initContainers" && container["restartPolicy"] != "Always" {
 				setContainerCompleted(status, pod)
@@ -91,11 +91,11 @@ func setContainerCompleted(status, pod object.Object) {
 // setSucceeded changes a running pod's status so that all its containers have exited successfully.
 func setSucceeded(pod object.Object) object.Object {
 	pod.Set("Succeeded", "status", "phase")
-	for _, status := range pod.Objects("status", "containerStatuses") {
+	for _, status := range pod.MapsAt("status", "containerStatuses") {
 		setContainerCompleted(status, pod)
 		status["ready"] = false
 	}
-	for _, condition := range pod.Objects("status", "conditions") {
+	for _, condition := range pod.MapsAt("status", "conditions") {
 		if condition["type"] == "Ready" || condition["type"] == "ContainersReady" {
 			condition["status"], condition["reason"] = "False", "PodCompleted"
 		}

@@ -31,7 +31,7 @@ func WorkloadOf(pod object.Object) (_ object.Ref, found bool) {
 }
 
 func controllerOf(o object.Object) object.Object {
-	for _, owner := range o.Objects("metadata", "ownerReferences") {
+	for _, owner := range o.MapsAt("metadata", "ownerReferences") {
 		if owner.Bool("controller") {
 			return owner
 		}

@@ -10,7 +10,7 @@ import (
 // SetGeneratedValues sets, in place, the values that the server and its built-in admission plugins generate for an
 // object, such as a Service's cluster IP or a Job's selector. Call it after [Server.SetDefaults], on an object that has
 // a UID.
-func (s Server) SetGeneratedValues(o object.Object) {
+func (s SimulatedServer) SetGeneratedValues(o object.Object) {
 	switch kind, isNew := o.GroupKind(), s.Stored == nil; {
 	case kind == "Service":
 		allocate(o, s.Stored)
@@ -48,17 +48,17 @@ func addOnce(o object.Object, item any, path ...string) {
 	}
 }
 
-func (s Server) setTemplateGeneration(daemonSet object.Object) {
+func (s SimulatedServer) setTemplateGeneration(daemonSet object.Object) {
 	const annotation = "deprecated.daemonset.template.generation"
 	count, _ := strconv.Atoi(s.Stored.Annotation(annotation))
-	MatchStoredNulls(daemonSet["spec"], s.Stored["spec"])
+	AlignNullsWithStored(daemonSet["spec"], s.Stored["spec"])
 	if !object.Equal(daemonSet.Get("spec", "template"), s.Stored.Get("spec", "template")) {
 		count++
 	}
 	daemonSet.Set(strconv.Itoa(count), "metadata", "annotations", annotation)
 }
 
-func (s Server) generateSelector(job object.Object) {
+func (s SimulatedServer) generateSelector(job object.Object) {
 	prefixes := []string{""}
 	if s.MinorVersion() >= 27 {
 		prefixes = append(prefixes, "batch.kubernetes.io/")
@@ -79,14 +79,14 @@ func (s Server) generateSelector(job object.Object) {
 
 // admitPod adds what the built-in admission plugins add to a Pod, such as default tolerations. It omits the service
 // account token volume, whose name is random.
-func (s Server) admitPod(pod object.Object) {
+func (s SimulatedServer) admitPod(pod object.Object) {
 	spec := object.Object(pod.Map("spec"))
 	for _, taint := range []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"} {
 		tolerates := func(toleration object.Object) bool {
 			key, effect := toleration["key"], toleration["effect"]
 			return (key == nil || key == taint) && (effect == nil || effect == "NoExecute")
 		}
-		if !slices.ContainsFunc(spec.Objects("tolerations"), tolerates) && (s.Stored == nil || s.Stored.Get("spec", "tolerations") != nil) {
+		if !slices.ContainsFunc(spec.MapsAt("tolerations"), tolerates) && (s.Stored == nil || s.Stored.Get("spec", "tolerations") != nil) {
 			toleration := fields{"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": int64(300)}
 			spec["tolerations"] = append(spec.List("tolerations"), toleration)
 		}

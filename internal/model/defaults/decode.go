@@ -18,7 +18,7 @@ const linkedMinorVersion = 37
 // RoundTripGoType converts an object to its Go type and back, as the server does. That drops empty and unknown fields, and
 // normalises quantities, such as 0.5 to 500m. For a kind without a Go type, only the metadata is converted. It returns
 // a warning for each unknown field.
-func (s Server) RoundTripGoType(o object.Object) (decoded object.Object, warnings []string, err error) {
+func (s SimulatedServer) RoundTripGoType(o object.Object) (decoded object.Object, warnings []string, err error) {
 	structure, isBuiltin := schema.TypeOfKind(o.APIVersion(), o.Kind())
 	given := o
 	if !isBuiltin {
@@ -46,7 +46,7 @@ func (s Server) RoundTripGoType(o object.Object) (decoded object.Object, warning
 
 // handleUnknown restores the unknown fields that the server may support, because the stored object has them or the
 // server is newer than the Go types. Dropping such a field would hide a change. It returns warnings for the rest.
-func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (warnings []string, err error) {
+func (s SimulatedServer) handleUnknown(given, decoded object.Object, unknown []error) (warnings []string, err error) {
 	for _, complaint := range unknown {
 		name, _ := strconv.Unquote(strings.TrimPrefix(complaint.Error(), "unknown field "))
 		path, unparsed := object.ParsePath(name)
@@ -61,14 +61,14 @@ func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (wa
 	return warnings, nil
 }
 
-// MatchStoredNulls adds or removes null fields in a predicted object, in place, to match the stored object. For
+// AlignNullsWithStored adds or removes null fields in a predicted object, in place, to match the stored object. For
 // example, Kubernetes 1.33 returns "creationTimestamp: null" in a pod template, and later versions omit it.
-func MatchStoredNulls(outcome, stored any) {
+func AlignNullsWithStored(outcome, stored any) {
 	switch v := outcome.(type) {
 	case []any:
 		items, _ := stored.([]any)
 		for i := range min(len(v), len(items)) {
-			MatchStoredNulls(v[i], items[i])
+			AlignNullsWithStored(v[i], items[i])
 		}
 	case map[string]any:
 		was, isMapping := stored.(map[string]any)
@@ -81,7 +81,7 @@ func MatchStoredNulls(outcome, stored any) {
 			if _, had := was[key]; value == nil && isMapping && !had {
 				delete(v, key)
 			}
-			MatchStoredNulls(value, was[key])
+			AlignNullsWithStored(value, was[key])
 		}
 	}
 }

@@ -8,8 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Server simulates the API server's defaulting for one write. Its fields are the facts that the defaults depend on.
-type Server struct {
+// SimulatedServer simulates the API server's defaulting for one write. Its fields are the facts that the defaults
+// depend on.
+type SimulatedServer struct {
 	// Stored is the existing object, or nil for a creation.
 	Stored object.Object
 	// MinorVersion returns the server's Kubernetes minor version. It is called only for defaults that depend on the
@@ -19,7 +20,7 @@ type Server struct {
 
 // SetDefaults sets, in place, the defaults that the server sets on every write. The object must come from
 // [Server.RoundTripGoType].
-func (s Server) SetDefaults(o object.Object) {
+func (s SimulatedServer) SetDefaults(o object.Object) {
 	switch o.GroupKind() {
 	case object.CRD:
 		fillCRD(o)
@@ -40,11 +41,11 @@ func (s Server) SetDefaults(o object.Object) {
 	s.fill(map[string]any(o), structure)
 }
 
-func (s Server) fill(value any, structure schema.Type) {
+func (s SimulatedServer) fill(value any, structure schema.Type) {
 	switch v := value.(type) {
 	case []any:
 		for _, item := range v {
-			s.fill(item, structure.Item())
+			s.fill(item, structure.ListItemType())
 		}
 	case map[string]any:
 		if !structure.IsStruct() {
@@ -66,7 +67,7 @@ func (s Server) fill(value any, structure schema.Type) {
 
 // setDependentDefaults sets the defaults that depend on other fields of the same struct, given the name of its
 // Kubernetes Go type.
-func (s Server) setDependentDefaults(structure string, o object.Object) {
+func (s SimulatedServer) setDependentDefaults(structure string, o object.Object) {
 	switch structure {
 	case "Pod":
 		fillPod(o)
@@ -113,7 +114,7 @@ func setIfUnset(o object.Object, value any, path ...string) {
 
 // setSince sets a default that was introduced in the given Kubernetes minor version. A feature gate can disable it, so
 // for an update the stored object decides: the server also applies its defaults on every read.
-func (s Server) setSince(minor int, o object.Object, value any, path ...string) {
+func (s SimulatedServer) setSince(minor int, o object.Object, value any, path ...string) {
 	if o.Get(path...) == nil && (s.Stored.Get(path...) != nil || s.Stored == nil && s.MinorVersion() >= minor) {
 		o.Set(value, path...)
 	}

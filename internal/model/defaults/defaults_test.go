@@ -12,8 +12,8 @@ import (
 // A test in test/readonly compares the defaults with those of a real server. This file covers decisions that it does
 // not reach.
 
-func at(minor int, stored object.Object) Server {
-	return Server{Stored: stored, MinorVersion: func() int { return minor }}
+func at(minor int, stored object.Object) SimulatedServer {
+	return SimulatedServer{Stored: stored, MinorVersion: func() int { return minor }}
 }
 
 func TestPullPolicy(t *testing.T) {
@@ -28,7 +28,7 @@ func TestPullPolicy(t *testing.T) {
 func TestALaterDefaultFollowsTheStoredObjectBeforeTheVersion(t *testing.T) {
 	const driver = "{apiVersion: storage.k8s.io/v1, kind: CSIDriver, spec: {%s}}"
 	for name, c := range map[string]struct {
-		server Server
+		server SimulatedServer
 		want   any
 	}{
 		"created on an old server":              {at(26, nil), nil},
@@ -47,7 +47,7 @@ func TestALaterDefaultFollowsTheStoredObjectBeforeTheVersion(t *testing.T) {
 func TestAFieldThatOnlyTheServerMayKnowIsKept(t *testing.T) {
 	const pod = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, later: %d}]}}"
 	for name, c := range map[string]struct {
-		server   Server
+		server   SimulatedServer
 		want     any
 		warnings []string
 	}{
@@ -78,7 +78,7 @@ func TestOnlyNullsAreMatchedToTheStoredObject(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcome := YAML(t, c[0])
-			MatchStoredNulls(map[string]any(outcome), map[string]any(YAML(t, c[1])))
+			AlignNullsWithStored(map[string]any(outcome), map[string]any(YAML(t, c[1])))
 			Equal(t, name, outcome, YAML(t, c[2]))
 		})
 	}

@@ -8,11 +8,11 @@ import (
 func fillCRD(crd object.Object) {
 	dropEmpty(crd.Map("spec"))
 	dropEmpty(crd.Map("spec", "names"))
-	for _, version := range crd.Objects("spec", "versions") {
+	for _, version := range crd.MapsAt("spec", "versions") {
 		dropEmpty(version)
 		setIfUnset(version, false, "served")
 		setIfUnset(version, false, "storage")
-		for _, column := range version.Objects("additionalPrinterColumns") {
+		for _, column := range version.MapsAt("additionalPrinterColumns") {
 			dropEmpty(column)
 		}
 		dropEmptyKeywords(version.Map("schema", "openAPIV3Schema"))
@@ -60,7 +60,7 @@ func dropEmptyKeywords(node object.Object) {
 		case "items", "additionalProperties", "not":
 			dropEmptyKeywords(node.Map(keyword))
 		case "allOf", "anyOf", "oneOf", "x-kubernetes-validations":
-			for _, item := range node.Objects(keyword) {
+			for _, item := range node.MapsAt(keyword) {
 				dropEmptyKeywords(item)
 			}
 		}

@@ -21,7 +21,7 @@ type write struct {
 func checkWrites(t *testing.T, kind string, writes map[string]write) {
 	for name, w := range writes {
 		t.Run(name, func(t *testing.T) {
-			server := defaults.Server{MinorVersion: func() int { return cmp.Or(w.minor, 34) }}
+			server := defaults.SimulatedServer{MinorVersion: func() int { return cmp.Or(w.minor, 34) }}
 			store := func(fields string) object.Object {
 				o := YAML(t, "{%s, %s}", kind, fields)
 				o.Set("a", "metadata", "name")

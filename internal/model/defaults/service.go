@@ -33,7 +33,7 @@ func fillService(o object.Object) {
 	} else {
 		setIfUnset(spec.Object, int64(10800), "sessionAffinityConfig", "clientIP", "timeoutSeconds")
 	}
-	for _, port := range spec.Objects("ports") {
+	for _, port := range spec.MapsAt("ports") {
 		if port["targetPort"] == int64(0) {
 			delete(port, "targetPort")
 		}
@@ -57,10 +57,10 @@ func allocate(o, stored object.Object) {
 	if spec.hasClusterIP() {
 		spec.allocateAddress(old, o.Ref())
 	}
-	for _, port := range spec.Objects("ports") {
+	for _, port := range spec.MapsAt("ports") {
 		sameName := func(other object.Object) bool { return other["name"] == port["name"] && other["nodePort"] != nil }
-		if i := slices.IndexFunc(old.Objects("ports"), sameName); i >= 0 && spec.hasNodePorts() {
-			setIfUnset(port, old.Objects("ports")[i]["nodePort"], "nodePort")
+		if i := slices.IndexFunc(old.MapsAt("ports"), sameName); i >= 0 && spec.hasNodePorts() {
+			setIfUnset(port, old.MapsAt("ports")[i]["nodePort"], "nodePort")
 		} else if spec.hasNodePorts() && spec.Get("allocateLoadBalancerNodePorts") != false {
 			setIfUnset(port, inventedNodePort(o.Ref(), port["port"]), "nodePort")
 		}
@@ -85,7 +85,7 @@ func (s service) releaseForType(old service) {
 	release(service.isLoadBalancer, "allocateLoadBalancerNodePorts", "loadBalancerClass")
 	release(service.hasHealthCheck, "healthCheckNodePort")
 	if old.hasNodePorts() && !s.hasNodePorts() {
-		for _, port := range s.Objects("ports") {
+		for _, port := range s.MapsAt("ports") {
 			delete(port, "nodePort")
 		}
 	}

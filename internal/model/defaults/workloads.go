@@ -20,10 +20,10 @@ func pullPolicy(image string) string {
 }
 
 func containersOf(podSpec object.Object) []object.Object {
-	return slices.Concat(podSpec.Objects("initContainers"), podSpec.Objects("containers"))
+	return slices.Concat(podSpec.MapsAt("initContainers"), podSpec.MapsAt("containers"))
 }
 
-func (s Server) fillPodSpec(spec object.Object) {
+func (s SimulatedServer) fillPodSpec(spec object.Object) {
 	if spec["serviceAccount"] != nil {
 		setIfUnset(spec, spec["serviceAccount"], "serviceAccountName")
 	}
@@ -38,7 +38,7 @@ func (s Server) fillPodSpec(spec object.Object) {
 
 func fillHostPorts(podSpec object.Object) {
 	for _, container := range containersOf(podSpec) {
-		for _, port := range container.Objects("ports") {
+		for _, port := range container.MapsAt("ports") {
 			setIfUnset(port, port["containerPort"], "hostPort")
 		}
 	}
@@ -63,7 +63,7 @@ func fillRollingUpdate(strategy object.Object, maxSurge, maxUnavailable any) {
 	}
 }
 
-func (s Server) fillStatefulSet(o object.Object) {
+func (s SimulatedServer) fillStatefulSet(o object.Object) {
 	strategy := object.Object(o.Map("spec", "updateStrategy"))
 	if strategy["type"] == nil {
 		strategy["type"] = "RollingUpdate"
@@ -77,7 +77,7 @@ func (s Server) fillStatefulSet(o object.Object) {
 }
 
 // fillJob sets the defaults of a Job. The job template in a CronJob does not get these defaults.
-func (s Server) fillJob(job object.Object) {
+func (s SimulatedServer) fillJob(job object.Object) {
 	spec := object.Object(job.Map("spec"))
 	if spec["parallelism"] == nil {
 		setIfUnset(spec, int64(1), "completions")
@@ -88,8 +88,8 @@ func (s Server) fillJob(job object.Object) {
 	for key, value := range (fields{"parallelism": int64(1), "backoffLimit": int64(6), "completionMode": "NonIndexed", "suspend": false}) {
 		setIfUnset(spec, value, key)
 	}
-	for _, rule := range spec.Objects("podFailurePolicy", "rules") {
-		for _, pattern := range rule.Objects("onPodConditions") {
+	for _, rule := range spec.MapsAt("podFailurePolicy", "rules") {
+		for _, pattern := range rule.MapsAt("onPodConditions") {
 			setIfUnset(pattern, "True", "status")
 		}
 	}

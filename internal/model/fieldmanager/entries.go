@@ -26,7 +26,7 @@ type entry struct {
 type entries []entry
 
 func entriesOf(o object.Object) (all entries) {
-	for _, item := range o.Objects("metadata", "managedFields") {
+	for _, item := range o.MapsAt("metadata", "managedFields") {
 		fields := fieldpath.NewSet()
 		if fields.FromJSON(bytes.NewReader(object.CanonicalJSON(item.Map("fieldsV1")))) == nil {
 			all = append(all, entry{identity{item.String("manager"), item.String("operation"), item.String("subresource")}, item, fields})

@@ -34,7 +34,7 @@ type Writer struct {
 
 func (w Writer) shapeOf(o object.Object) shape {
 	structure, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
-	return shape{builtin: schema.Field{Type: structure}, custom: w.Custom}
+	return shape{builtin: schema.StructField{Type: structure}, custom: w.Custom}
 }
 
 // Apply returns the result of a server-side apply, before defaulting. stored is nil for a creation. Unless force is

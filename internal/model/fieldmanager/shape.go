@@ -42,7 +42,7 @@ var (
 // shape is the schema that decides how server-side apply merges one value: a built-in Go type, a CRD's schema, or
 // neither.
 type shape struct {
-	builtin schema.Field
+	builtin schema.StructField
 	name    string // for a built-in kind, the Go type and the field, as in "PodSpec.nodeSelector"
 	custom  schema.CRDSchema
 }
@@ -55,7 +55,7 @@ func (s shape) field(key string) shape {
 }
 
 func (s shape) item() shape {
-	return shape{builtin: schema.Field{Type: s.builtin.Item()}, custom: s.custom.Item()}
+	return shape{builtin: schema.StructField{Type: s.builtin.ListItemType()}, custom: s.custom.ListItemSchema()}
 }
 
 // declares reports whether a key is a field that the schema declares, as opposed to an arbitrary key of a map such as

@@ -21,7 +21,7 @@ func TestEveryBuiltinFieldMergesAsInTheServersSchema(t *testing.T) {
 		Must(t, err)
 		empty.GetObjectKind().SetGroupVersionKind(kind)
 		if typed, err := converter.ObjectToTyped(empty); isBuiltin && err == nil {
-			compareShapes(t, shape{builtin: schema.Field{Type: structure}}, typed.Schema(), typed.TypeRef(), seen)
+			compareShapes(t, shape{builtin: schema.StructField{Type: structure}}, typed.Schema(), typed.TypeRef(), seen)
 		}
 	}
 	Equal(t, "the ports of containers were compared", seen["Container.ports"], true)

@@ -72,8 +72,8 @@ func NetChange(entries ...Entry) *mutation.Change {
 func isDeletion(e Entry) bool { return e.IsDeletion }
 
 // combinedCascade merges the lists of dependent objects that several writes delete.
-func combinedCascade(entries []Entry) *mutation.Cascade {
-	var all mutation.Cascade
+func combinedCascade(entries []Entry) *mutation.CascadedDeletions {
+	var all mutation.CascadedDeletions
 	for _, e := range entries {
 		if e.Cascade == nil {
 			continue
@@ -106,7 +106,7 @@ func describeObject(c *mutation.Change, entries []Entry) {
 		}
 	default:
 		c.Before = withOthersEdits(c.Before, c.After, entries)
-		differs := object.Differs(c.Before, c.After, entries[0].IgnoredPaths...)
+		differs := object.DiffersIgnoringStatus(c.Before, c.After, entries[0].IgnoredPaths...)
 		c.IsStatusWrite = entries[0].Subresource == "status"
 		if c.Notes = notesBeyondDiff(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.NonEphemeral()) > 0 {
 			c.Action = mutation.Update

@@ -18,7 +18,7 @@ func write(t *testing.T, kind, before, after string, failure error) Entry {
 	state := func(fields string) object.Object {
 		return YAML(t, "{apiVersion: v1, kind: %s, metadata: {namespace: ns, name: o, uid: u}, %s}", kind, fields)
 	}
-	resource := object.MustBuiltin(kind)
+	resource := object.MustBuiltinResource(kind)
 	var m mutation.Mutation
 	switch {
 	case before == "":
@@ -30,9 +30,9 @@ func write(t *testing.T, kind, before, after string, failure error) Entry {
 	}
 	e := NewEntry(m)
 	if failure == nil {
-		e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
+		e.RecordResult(m, mutation.SendResult{Response: m.Target}, nil)
 	} else {
-		e.Complete(m, mutation.Outcome{}, failure)
+		e.RecordResult(m, mutation.SendResult{}, failure)
 	}
 	return e
 }
@@ -105,11 +105,12 @@ func TestAnEditBetweenTwoWritesIsNotTheirChange(t *testing.T) {
 }
 
 func TestWhichHooksAreDestroyed(t *testing.T) {
-	losing := &mutation.Cascade{Deleted: []mutation.Dependant{{Ref: object.MustBuiltin(object.PersistentVolumeClaim).Ref("ns", "data")}}}
-	pods := &mutation.Cascade{Deleted: []mutation.Dependant{{Ephemeral: true}}}
+	losing := &mutation.CascadedDeletions{Deleted: []mutation.Dependant{{Ref: object.MustBuiltinResource(object.PersistentVolumeClaim).
+		RefTo("ns", "data")}}}
+	pods := &mutation.CascadedDeletions{Deleted: []mutation.Dependant{{Ephemeral: true}}}
 	for name, c := range map[string]struct {
 		kind, before, after string
-		cascade             *mutation.Cascade
+		cascade             *mutation.CascadedDeletions
 		want                mutation.Action
 	}{
 		"a first run":                      {"Pod", "", "spec: {}", nil, mutation.Create},
@@ -142,7 +143,8 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 func TestARecreationSaysWhetherItLeavesOrphans(t *testing.T) {
 	live := YAML(t, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}")
 	for policy, want := range map[metav1.DeletionPropagation]bool{"Orphan": true, "Background": false} {
-		deletion := NewEntry(mutation.NewDelete(object.MustBuiltin("StatefulSet"), live, metav1.DeleteOptions{PropagationPolicy: &policy}))
+		deletion := NewEntry(mutation.NewDelete(object.MustBuiltinResource("StatefulSet"),
+			live, metav1.DeleteOptions{PropagationPolicy: &policy}))
 		Equal(t, string(policy), NetChange(deletion, write(t, "StatefulSet", "", "spec: {}", nil)).OrphansDependants, want)
 	}
 }
@@ -163,7 +165,7 @@ func TestChangesAreInTheOrderOfTheirPositions(t *testing.T) {
 
 func TestAWriteIsNotLoggedIfItsEntryCannotBeStored(t *testing.T) {
 	full := errors.New("the disk is full")
-	log := &Log{Sink: &Sink{Begin: func(Entry) error { return full }}}
+	log := &Log{Sink: &SaveCallbacks{Begin: func(Entry) error { return full }}}
 	Contains(t, log.Append(&Entry{}), "full")
 	Equal(t, "entries", len(log.Entries()), 0)
 	Contains(t, log.Err(), "full")

@@ -14,20 +14,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Outcome says whether a write was carried out.
-type Outcome string
+// WriteOutcome says whether a write was carried out.
+type WriteOutcome string
 
 // An entry is stored as InDoubt before its request is sent, and updated when the response arrives. So if the process is
 // killed in between, the entry stays InDoubt.
 const (
-	InDoubt  Outcome = "in doubt"
-	Written  Outcome = "written"
-	Rejected Outcome = "rejected" // the server rejected the write, or it was never sent
-	Refused  Outcome = "refused"  // Hawser blocked the write because the approved plan does not allow it
+	InDoubt  WriteOutcome = "in doubt"
+	Written  WriteOutcome = "written"
+	Rejected WriteOutcome = "rejected" // the server rejected the write, or it was never sent
+	Refused  WriteOutcome = "refused"  // Hawser blocked the write because the approved plan does not allow it
 )
 
-// Cluster identifies a cluster.
-type Cluster struct {
+// ClusterIdentity identifies a cluster.
+type ClusterIdentity struct {
 	// UID is the UID of the kube-system namespace, which identifies the cluster whichever address is used to reach it.
 	// It is "" if the user may not read that namespace.
 	UID string `json:"uid,omitempty"`
@@ -37,10 +37,10 @@ type Cluster struct {
 
 // Entry records one write to a cluster: the object before it, the request, and the result.
 type Entry struct {
-	Number  int        `json:"number"` // the entry's index in its Log
-	Cluster Cluster    `json:"cluster,omitzero"`
-	Server  Server     `json:"server,omitzero"`
-	Ref     object.Ref `json:"object"`
+	Number  int             `json:"number"` // the entry's index in its Log
+	Cluster ClusterIdentity `json:"cluster,omitzero"`
+	Server  Server          `json:"server,omitzero"`
+	Ref     object.Ref      `json:"object"`
 
 	Action            mutation.Action `json:"action"`
 	IsDeletion        bool            `json:"removes,omitempty"`
@@ -55,9 +55,9 @@ type Entry struct {
 	ApplyManager     string `json:"applier,omitempty"` // the field manager of a server-side apply
 	mutation.ReportDetails
 
-	Before  object.Object     `json:"before,omitempty"`
-	Request Request           `json:"request,omitzero"`
-	Cascade *mutation.Cascade `json:"cascade,omitempty"`
+	Before  object.Object               `json:"before,omitempty"`
+	Request Request                     `json:"request,omitzero"`
+	Cascade *mutation.CascadedDeletions `json:"cascade,omitempty"`
 	// RBAC contains the live roles and bindings that the report needs to explain a change of permissions. It is empty
 	// if an earlier entry of the run already contains them.
 	RBAC []rbac.ListResult `json:"rbac,omitempty"`
@@ -84,7 +84,7 @@ type Request struct {
 
 // Result is the part of an Entry that is filled in after the write has been attempted.
 type Result struct {
-	Outcome Outcome       `json:"outcome"`
+	Outcome WriteOutcome  `json:"outcome"`
 	After   object.Object `json:"after,omitempty"`
 	// Response is the server's response. For a deletion it may be a Status and not the object.
 	Response         object.Object `json:"-"`
@@ -123,26 +123,26 @@ func requestOf(m mutation.Mutation) Request {
 	case m.Live == nil && m.Target != nil:
 		return Request{Object: m.Target, SetsAllFields: true}
 	case isObject && m.IsApply():
-		dropped := ownership.NoLongerApplied(m.Live, body, m.FieldManager)
+		dropped := ownership.FieldsNoLongerApplied(m.Live, body, m.FieldManager)
 		return Request{Object: body, SetsAllFields: true, DroppedPaths: pathsOfFields(m.Live, dropped)}
 	case m.Target != nil:
 		return Request{Object: m.Target}
 	}
-	target, _ := predict.ObjectAfter(m.Live, m) // If the patch cannot be applied locally, the server will reject it too.
+	target, _ := predict.ObjectAfterWrite(m.Live, m) // If the patch cannot be applied locally, the server will reject it too.
 	return Request{Object: target}
 }
 
-func pathsOfFields(live object.Object, fields []merge.Field) (paths []object.Path) {
+func pathsOfFields(live object.Object, fields []merge.KeyedPath) (paths []object.Path) {
 	for _, field := range fields {
-		if path := field.PathIn(live); path != nil {
+		if path := field.IndexedPathIn(live); path != nil {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// Complete records the result of a write in its entry.
-func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err error) {
+// RecordResult records the result of a write in its entry.
+func (e *Entry) RecordResult(m mutation.Mutation, outcome mutation.SendResult, err error) {
 	e.Response = outcome.Response
 	e.PredictionReason = outcome.PredictionReason
 	switch {
@@ -160,7 +160,7 @@ func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err erro
 	// An object that was read back after a lost response may include other clients' writes, so the result is computed
 	// locally.
 	if e.After = outcome.Response; e.After == nil || outcome.Recovered && m.Live != nil && m.Target != nil {
-		e.After, _ = predict.ObjectAfter(m.Live, m)
+		e.After, _ = predict.ObjectAfterWrite(m.Live, m)
 	}
 }
 
@@ -176,9 +176,9 @@ func (e Entry) ObjectAfter() object.Object {
 	return e.Request.Object
 }
 
-// Live returns the object as it is in the real cluster, ignoring earlier writes of the same preview. It is nil if there
-// is none.
-func (e Entry) Live() object.Object {
+// RealObjectBefore returns the object as it is in the real cluster, ignoring earlier writes of the same preview. It is
+// nil if there is none.
+func (e Entry) RealObjectBefore() object.Object {
 	if e.BeforeIsSimulated {
 		return e.Stored
 	}
@@ -189,7 +189,7 @@ func (e Entry) Live() object.Object {
 // status, because controllers update it all the time.
 func (e Entry) ChangesObject() bool {
 	after := e.ObjectAfter()
-	return e.IsBookkeeping || e.Before == nil || e.IsDeletion || object.Differs(e.Before, after) ||
+	return e.IsBookkeeping || e.Before == nil || e.IsDeletion || object.DiffersIgnoringStatus(e.Before, after) ||
 		e.SetsStatus && !object.Equal(e.Before["status"], after["status"])
 }
 

@@ -81,9 +81,9 @@ func mayBeWithin(file, name string) bool {
 	return (isPath(file) || isPath(name)) && slices.Contains(strings.Split(file, "/"), path.Base(name))
 }
 
-// File is a path that a task changed during a preview. The change was made in the shadow, a temporary overlay of the
+// ChangedFile is a path that a task changed during a preview. The change was made in the shadow, a temporary overlay of the
 // file system.
-type File struct {
+type ChangedFile struct {
 	Path      string `json:"path"`
 	IsNew     bool   `json:"isNew,omitempty"` // the file does not exist on the real disk
 	Removes   bool   `json:"removes,omitempty"`
@@ -93,15 +93,15 @@ type File struct {
 	OnController bool `json:"onController,omitempty"`
 }
 
-func (f File) isWithin(folder File) bool {
+func (f ChangedFile) isWithin(folder ChangedFile) bool {
 	return f.Path == folder.Path || strings.HasPrefix(f.Path, folder.Path+"/")
 }
 
 // stepsThatChangeFiles returns the steps whose file changes outlast the run. It ignores files in temporary folders,
 // files that the run creates and later removes, and tasks with changed_when: false.
 func (j *Journal) stepsThatChangeFiles() (steps []*Step) {
-	var temporary []File
-	removed := map[string][]File{} // the removed files, by machine
+	var temporary []ChangedFile
+	removed := map[string][]ChangedFile{} // the removed files, by machine
 	for _, s := range j.Steps {
 		for _, f := range s.Files {
 			if f.Temporary {
@@ -139,8 +139,8 @@ func (s *Step) hasAllChangesInFiles() bool { return len(s.Files) > 0 && s.NotPre
 func (s *Step) mayUseShadowOf(earlier *Step) bool {
 	named := s.args(slices.Concat(inputArgs, outputArgs, commandArgs, []string{"kubeconfig", "chdir"})...)
 	return slices.ContainsFunc(word().FindAllString(strings.Join(named, " "), -1), func(name string) bool {
-		return slices.ContainsFunc(earlier.Files, func(f File) bool {
-			return !f.OnController && (mayBeWithin(f.Path, name) || File{Path: name}.isWithin(f))
+		return slices.ContainsFunc(earlier.Files, func(f ChangedFile) bool {
+			return !f.OnController && (mayBeWithin(f.Path, name) || ChangedFile{Path: name}.isWithin(f))
 		})
 	})
 }

@@ -36,7 +36,7 @@ func TestWhichChangesToFilesLast(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			review := previewOf(t, c.steps).Review()
+			review := previewOf(t, c.steps).FindUnpreviewedTasks()
 			var names []string
 			for _, s := range review.Files {
 				names = append(names, s.Name)
@@ -65,7 +65,7 @@ func TestWhatAShadowOrAnEndpointLeavesIncomplete(t *testing.T) {
 		"a quiet command that writes": {[]string{probe + ", namesWrite: true"}, "1: it may write"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, described(previewOf(t, c.steps).Review().Incomplete), c.want)
+			Equal(t, name, described(previewOf(t, c.steps).FindUnpreviewedTasks().Incomplete), c.want)
 		})
 	}
 }

@@ -15,8 +15,8 @@ import (
 
 // Journal contains everything that the tasks and the Ansible callback plugin recorded during one run.
 type Journal struct {
-	Steps []*Step // in the order in which they started
-	Calls []*Call // in the order in which they started
+	Steps []*Step       // in the order in which they started
+	Calls []*PluginCall // in the order in which they started
 	RunStatus
 	// Damaged is true if some records could not be parsed, for example because the disk was full.
 	Damaged bool
@@ -63,8 +63,9 @@ type Task struct {
 	Location string `json:"place,omitempty"` // the task's file name and line number
 }
 
-// Call is one invocation of a Hawser module or lookup plugin. A task makes one call for each loop item and each retry.
-type Call struct {
+// PluginCall is one invocation of a Hawser module or lookup plugin. A task makes one call for each loop item and each
+// retry.
+type PluginCall struct {
 	Label string `json:"-"`
 	Step  string `json:"step,omitempty"` // the Key of the Step that made the call
 	Item  int    `json:"item,omitempty"` // the call's index among the calls of its step
@@ -89,16 +90,16 @@ type Call struct {
 	// tasks have seen.
 	Failures []string `json:"failures,omitempty"`
 	// Rejected is true if the call failed because the API server rejected a request.
-	Rejected     bool    `json:"rejected,omitempty"`
-	MissingInput Missing `json:"lacks,omitempty"`
+	Rejected     bool             `json:"rejected,omitempty"`
+	MissingInput MissingInputKind `json:"lacks,omitempty"`
 
 	// OnlyInSecondPreview is true if only the second preview made this call, following a change that depends on a
 	// random value.
 	OnlyInSecondPreview bool `json:"byChance,omitempty"`
 
-	HiddenFields []object.Path `json:"hidden,omitempty"`
-	ShowSecrets  bool          `json:"showSecrets,omitempty"`
-	Secrets      secret.Export `json:"secrets,omitzero"`
+	HiddenFields []object.Path        `json:"hidden,omitempty"`
+	ShowSecrets  bool                 `json:"showSecrets,omitempty"`
+	Secrets      secret.SerialisedSet `json:"secrets,omitzero"`
 	Notices
 	Preview
 
@@ -131,7 +132,7 @@ type Record struct {
 // set.
 func Decode(records [][]byte) *Journal {
 	j := &Journal{}
-	steps, calls := map[string]*Step{}, map[string]*Call{}
+	steps, calls := map[string]*Step{}, map[string]*PluginCall{}
 	for _, encoded := range records {
 		var r Record
 		var subject any = &j.RunStatus
@@ -145,7 +146,7 @@ func Decode(records [][]byte) *Journal {
 			subject = steps[r.Step]
 		case r.Call != "":
 			if calls[r.Call] == nil {
-				calls[r.Call] = &Call{Label: r.Call}
+				calls[r.Call] = &PluginCall{Label: r.Call}
 				j.Calls = append(j.Calls, calls[r.Call])
 			}
 			subject = calls[r.Call].recordTarget(r.Entry)
@@ -167,7 +168,7 @@ func Decode(records [][]byte) *Journal {
 	return j
 }
 
-func (c *Call) recordTarget(entry *int) any {
+func (c *PluginCall) recordTarget(entry *int) any {
 	if entry == nil {
 		return c
 	}
@@ -179,7 +180,7 @@ func (c *Call) recordTarget(entry *int) any {
 
 // FromEntries returns a Journal for a hawser command that writes manifests directly, without Ansible tasks.
 func FromEntries(entries []Entry) *Journal {
-	return &Journal{Calls: []*Call{{Ended: true, Entries: entries}}, RunStatus: RunStatus{Ended: true}}
+	return &Journal{Calls: []*PluginCall{{Ended: true, Entries: entries}}, RunStatus: RunStatus{Ended: true}}
 }
 
 // IsComplete reports whether every host reached the end of the playbook, and every journal record could be read.
@@ -214,7 +215,7 @@ func (j *Journal) UnguardedTasksRun() (names []string) {
 // IsRollingBack reports whether any task has started to roll back its writes after a failure, as a failed Helm release
 // does.
 func (j *Journal) IsRollingBack() bool {
-	return slices.ContainsFunc(j.Calls, func(call *Call) bool {
+	return slices.ContainsFunc(j.Calls, func(call *PluginCall) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.IsRollback })
 	})
 }

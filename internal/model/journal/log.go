@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// Sink has the callbacks that save a Log's entries, so that they survive the process.
-type Sink struct {
+// SaveCallbacks has the callbacks that save a Log's entries, so that they survive the process.
+type SaveCallbacks struct {
 	// Begin saves an entry before its write is sent. If it returns an error, the write is not sent.
 	Begin func(Entry) error
 	// Complete saves the Result of an entry. If it returns an error, the saved entry keeps the outcome InDoubt.
@@ -16,7 +16,7 @@ type Sink struct {
 // Log collects the writes of one module invocation or one hawser command. A nil Log discards them. It is safe for
 // concurrent use.
 type Log struct {
-	Sink *Sink
+	Sink *SaveCallbacks
 
 	mu      sync.Mutex
 	entries []Entry
@@ -44,8 +44,8 @@ func (l *Log) Append(e *Entry) error {
 	return nil
 }
 
-// Complete updates an appended entry with the result of its write.
-func (l *Log) Complete(e Entry) {
+// UpdateEntry updates an appended entry with the result of its write.
+func (l *Log) UpdateEntry(e Entry) {
 	if l == nil {
 		return
 	}
@@ -96,8 +96,8 @@ func (l *Log) Err() error {
 	return l.failure
 }
 
-// Fail records an error in saving other state of the run, so that [Log.Err] returns it.
-func (l *Log) Fail(err error) {
+// RecordSaveError records an error in saving other state of the run, so that [Log.Err] returns it.
+func (l *Log) RecordSaveError(err error) {
 	if l == nil {
 		return
 	}

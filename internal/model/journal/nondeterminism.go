@@ -14,7 +14,7 @@ type Nondeterminism struct {
 
 // UsesRandomValue reports whether the task's templates or commands generated a random value or a temporary file name.
 func (s *Step) UsesRandomValue() bool {
-	return s.Random || slices.ContainsFunc(s.Files, func(f File) bool { return f.Temporary })
+	return s.Random || slices.ContainsFunc(s.Files, func(f ChangedFile) bool { return f.Temporary })
 }
 
 // UsesClock reports whether one of a task's templates or commands has asked for the date or the time.
@@ -32,11 +32,11 @@ func (j *Journal) SecondPreviewReason() string {
 	writes := func(s *Step) bool { return s.Guarded && s.ModuleWasCalled }
 	// Writing the value to a file counts like writing it to the cluster, because any later task may read the file.
 	isPassedOn := func(isSource func(*Step) bool) bool {
-		derived := j.DependentSteps(isSource)
+		derived := j.StepsUsingResultsOf(isSource)
 		return slices.ContainsFunc(j.Steps, func(s *Step) bool { return derived[s] != nil && (writes(s) || len(s.Files) > 0) })
 	}
 	readsAssumed := func(s *Step) bool {
-		return slices.ContainsFunc(calls[s.Key], func(call *Call) bool { return len(call.AssumedObjects) > 0 })
+		return slices.ContainsFunc(calls[s.Key], func(call *PluginCall) bool { return len(call.AssumedObjects) > 0 })
 	}
 	switch {
 	case !slices.ContainsFunc(j.Steps, writes):
@@ -45,7 +45,7 @@ func (j *Journal) SecondPreviewReason() string {
 		return "a random value or a temporary name"
 	case j.UsesClock():
 		return "the date or the time"
-	case slices.ContainsFunc(j.Calls, func(call *Call) bool { return call.RendersChart && !call.Discarded }):
+	case slices.ContainsFunc(j.Calls, func(call *PluginCall) bool { return call.RendersChart && !call.Discarded }):
 		return "a chart that the helm command renders"
 	case isPassedOn(readsAssumed):
 		return "an object that it only assumes"
@@ -57,22 +57,22 @@ func (j *Journal) SecondPreviewReason() string {
 
 // mayReadRandomChartOutput returns a predicate for the steps that could read an earlier chart's random output from the
 // cluster and pass it on, through a registered result, a lookup or a command.
-func (j *Journal) mayReadRandomChartOutput(calls map[string][]*Call) func(*Step) bool {
-	draws := func(call *Call) bool {
+func (j *Journal) mayReadRandomChartOutput(calls map[string][]*PluginCall) func(*Step) bool {
+	draws := func(call *PluginCall) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Unknown != nil && e.Unknown.FromChart })
 	}
 	first := slices.IndexFunc(j.Steps, func(s *Step) bool { return slices.ContainsFunc(calls[s.Key], draws) })
 	return func(s *Step) bool {
-		isLookup := func(call *Call) bool { return call.Task.ID == "" }
+		isLookup := func(call *PluginCall) bool { return call.Task.ID == "" }
 		reads := s.UsedEndpoint || slices.ContainsFunc(calls[s.Key], isLookup) ||
 			len(calls[s.Key]) > 0 && len(s.SetsVariables) > 0 && !s.Guarded
 		return first >= 0 && s.Number > j.Steps[first].Number && reads
 	}
 }
 
-// DependentSteps traces Ansible variables from step to step. It maps each step that satisfies isSource, or that uses a
+// StepsUsingResultsOf traces Ansible variables from step to step. It maps each step that satisfies isSource, or that uses a
 // variable derived from such a step, to the latest of those source steps.
-func (j *Journal) DependentSteps(isSource func(*Step) bool) map[*Step]*Step {
+func (j *Journal) StepsUsingResultsOf(isSource func(*Step) bool) map[*Step]*Step {
 	derived := map[*Step]*Step{}
 	variables := variableOrigins{}
 	for _, s := range j.Steps {
@@ -92,8 +92,8 @@ func (j *Journal) DependentSteps(isSource func(*Step) bool) map[*Step]*Step {
 }
 
 // CallsByStep groups the module and lookup calls by the Key of the step that made them.
-func (j *Journal) CallsByStep() map[string][]*Call {
-	calls := map[string][]*Call{}
+func (j *Journal) CallsByStep() map[string][]*PluginCall {
+	calls := map[string][]*PluginCall{}
 	for _, call := range j.Calls {
 		calls[call.Step] = append(calls[call.Step], call)
 	}
@@ -103,9 +103,9 @@ func (j *Journal) CallsByStep() map[string][]*Call {
 // SecondPreviewKeySuffix is the suffix on the Key of a step that was copied into this journal from a second preview.
 const SecondPreviewKeySuffix = " by chance"
 
-// MatchingSteps maps each step to the same task on the same host in another run of the playbook, if the other run has
+// MatchStepsTo maps each step to the same task on the same host in another run of the playbook, if the other run has
 // it.
-func (j *Journal) MatchingSteps(other *Journal) map[*Step]*Step {
+func (j *Journal) MatchStepsTo(other *Journal) map[*Step]*Step {
 	keyOf := func(s *Step) [4]string { return [4]string{s.ID, s.Location, s.Host, s.StandbyRole} }
 	waiting, byKey := map[[4]string][]*Step{}, map[string]*Step{}
 	for _, s := range other.Steps {

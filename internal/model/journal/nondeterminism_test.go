@@ -30,7 +30,7 @@ func withCalls(t *testing.T, steps ...string) *Journal {
 		if len(parts) == 0 {
 			continue
 		}
-		call := &Call{Step: j.Steps[i].Key, Task: j.Steps[i].Task, Ended: true, Entries: make([]Entry, len(parts)-1)}
+		call := &PluginCall{Step: j.Steps[i].Key, Task: j.Steps[i].Task, Ended: true, Entries: make([]Entry, len(parts)-1)}
 		Must(t, json.Unmarshal([]byte(JSON(YAML(t, "{"+parts[0]+"}"))), call))
 		if len(parts) > 1 {
 			Must(t, json.Unmarshal([]byte(JSON(YAML(t, "{"+parts[1]+"}"))), &call.Entries[0]))
@@ -76,8 +76,8 @@ func TestTheStepsOfTwoRunsAreMatchedInTheirOrder(t *testing.T) {
 	first, second := previewOf(t, []string{"id: a", "id: b", "id: a", "id: c"}), previewOf(t, []string{"id: a", "id: a", "id: b"})
 	var names []string
 	for _, s := range first.Steps[:3] {
-		names = append(names, first.MatchingSteps(second)[s].Name)
+		names = append(names, first.MatchStepsTo(second)[s].Name)
 	}
 	Equal(t, "the counterparts", names, []string{"1", "3", "2"})
-	Equal(t, "a step that the other lacks", first.MatchingSteps(second)[first.Steps[3]] == nil, true)
+	Equal(t, "a step that the other lacks", first.MatchStepsTo(second)[first.Steps[3]] == nil, true)
 }

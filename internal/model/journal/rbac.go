@@ -6,9 +6,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/rbac"
 )
 
-// RBACScopes returns the sets of roles and bindings that must be listed to work out whose permissions a write changes.
-// It is empty for most writes.
-func (e Entry) RBACScopes() (scopes []rbac.Ref) {
+// RBACScopesToList returns the sets of roles and bindings that must be listed to work out whose permissions a write
+// changes. It is empty for most writes.
+func (e Entry) RBACScopesToList() (scopes []rbac.Ref) {
 	if !e.IsBookkeeping && rbac.RightsMayDiffer(e.Ref, e.Before, e.Request.Object) {
 		scopes = rbac.ScopesToList(rbac.RefOf(e.Ref))
 	}
@@ -20,7 +20,7 @@ func (e Entry) RBACScopes() (scopes []rbac.Ref) {
 
 // deletedRBACObjects returns the roles and bindings that a cascade deletes. It skips those inside a deleted namespace,
 // because nothing is left for their permissions to apply to.
-func deletedRBACObjects(owner object.Object, cascade *mutation.Cascade) (names []rbac.Ref) {
+func deletedRBACObjects(owner object.Object, cascade *mutation.CascadedDeletions) (names []rbac.Ref) {
 	if cascade == nil {
 		return nil
 	}
@@ -33,16 +33,17 @@ func deletedRBACObjects(owner object.Object, cascade *mutation.Cascade) (names [
 }
 
 // RBACWrites returns the roles and bindings that a change creates, updates or deletes, including by cascading deletion.
-func RBACWrites(c mutation.Change) (writes []rbac.Write) {
+func RBACWrites(c mutation.Change) (writes []rbac.RoleOrBindingChange) {
 	if rbac.IsRoleOrBinding(c.Ref) {
-		w := rbac.Write{ID: rbac.RefOf(c.Ref), Before: rbac.FromObject(c.Ref, c.Before), After: rbac.FromObject(c.Ref, c.After)}
+		w := rbac.RoleOrBindingChange{ID: rbac.RefOf(c.Ref), Before: rbac.FromObject(c.Ref, c.Before),
+			After: rbac.FromObject(c.Ref, c.After)}
 		w.BeforeUnknown = c.HookEvents != "" // A Helm hook's Before is its previous manifest, which may differ from the live object.
-		if writes = []rbac.Write{w}; c.HookEvents != "" && c.After.HasHookSucceededPolicy() {
-			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
+		if writes = []rbac.RoleOrBindingChange{w}; c.HookEvents != "" && c.After.HasHookSucceededPolicy() {
+			writes = append(writes, rbac.RoleOrBindingChange{ID: w.ID, Before: w.After})
 		}
 	}
 	for _, lost := range deletedRBACObjects(c.Before, c.Cascade) {
-		writes = append(writes, rbac.Write{ID: lost, BeforeUnknown: true})
+		writes = append(writes, rbac.RoleOrBindingChange{ID: lost, BeforeUnknown: true})
 	}
 	return writes
 }

@@ -16,10 +16,10 @@ func TestWhichWritesConcernRights(t *testing.T) {
 	const plain = "metadata: {namespace: a, name: r}"
 	const hook = "metadata: {name: r, annotations: {helm.sh/hook-delete-policy: hook-succeeded}}"
 	namespace, owner := YAML(t, "{apiVersion: v1, kind: Namespace, metadata: {name: a}}"), YAML(t, "{kind: Owner}")
-	takesRole := &mutation.Cascade{Deleted: []mutation.Dependant{{Ref: role(plain).Ref()}}}
+	takesRole := &mutation.CascadedDeletions{Deleted: []mutation.Dependant{{Ref: role(plain).Ref()}}}
 	for name, c := range map[string]struct {
 		before, after object.Object
-		cascade       *mutation.Cascade
+		cascade       *mutation.CascadedDeletions
 		hook          string
 		needsListing  bool
 		writes        int
@@ -35,7 +35,7 @@ func TestWhichWritesConcernRights(t *testing.T) {
 			made := mutation.ChangeBetween(c.before, c.after)
 			made.Cascade, made.HookEvents = c.cascade, c.hook
 			e := Entry{Ref: made.Ref, Before: c.before, Request: Request{Object: c.after}, Cascade: c.cascade}
-			Equal(t, "listing and writes", []any{e.RBACScopes() != nil, len(RBACWrites(made))}, []any{c.needsListing, c.writes})
+			Equal(t, "listing and writes", []any{e.RBACScopesToList() != nil, len(RBACWrites(made))}, []any{c.needsListing, c.writes})
 		})
 	}
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 )
 
-// Review classifies the tasks whose effects are not recorded as cluster writes, such as shell commands and file tasks.
-type Review struct {
+// UnpreviewedTasks classifies the tasks whose effects are not recorded as cluster writes, such as shell commands and
+// file tasks.
+type UnpreviewedTasks struct {
 	Skipped   []*Step // tasks skipped by check mode, or by a condition on ansible_check_mode
 	Unguarded []*Step // tasks that change something which Hawser cannot check against a plan
 	// MayRun are the tasks that did not run in the preview but may run in the real run, such as handlers, and whose
@@ -63,9 +64,9 @@ func appendNew(steps []*Step, more ...*Step) []*Step {
 	return steps
 }
 
-// Review goes through the steps in order, and finds the tasks that were skipped, that a plan cannot check, or that make
-// the preview incomplete.
-func (j *Journal) Review() (r Review) {
+// FindUnpreviewedTasks goes through the steps in order, and finds the tasks that were skipped, that a plan cannot
+// check, or that make the preview incomplete.
+func (j *Journal) FindUnpreviewedTasks() (r UnpreviewedTasks) {
 	variables := variableOrigins{}
 	reasons := map[*Step]string{}
 	var undone []*Step

@@ -114,7 +114,7 @@ func TestWhichTasksLeaveAPreviewIncomplete(t *testing.T) {
 		"a reader whose failure is ignored": {[]string{"action: k8s_info, ours: true, reached: true, failed: true"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, described(previewOf(t, c.steps).Review().Incomplete), c.want)
+			Equal(t, name, described(previewOf(t, c.steps).FindUnpreviewedTasks().Incomplete), c.want)
 		})
 	}
 }
@@ -122,20 +122,20 @@ func TestWhichTasksLeaveAPreviewIncomplete(t *testing.T) {
 func TestAWriterThatWentOnAfterAFailureLeavesAPreviewIncomplete(t *testing.T) {
 	for name, c := range map[string]struct {
 		step  string
-		calls []Call
+		calls []PluginCall
 		want  string
 	}{
-		"under continue_on_error":  {release, []Call{{Ended: true, Failed: true}}, "1: it failed"},
-		"in one item of a loop":    {release, []Call{{Ended: true, Failed: true}, {Ended: true}}, "1: it failed"},
-		"with an engine that died": {release, []Call{{}}, "1: it failed"},
-		"until it succeeded":       {release + ", until: true", []Call{{Ended: true, Failed: true}, {Ended: true}}, ""},
+		"under continue_on_error":  {release, []PluginCall{{Ended: true, Failed: true}}, "1: it failed"},
+		"in one item of a loop":    {release, []PluginCall{{Ended: true, Failed: true}, {Ended: true}}, "1: it failed"},
+		"with an engine that died": {release, []PluginCall{{}}, "1: it failed"},
+		"until it succeeded":       {release + ", until: true", []PluginCall{{Ended: true, Failed: true}, {Ended: true}}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := previewOf(t, []string{c.step})
 			for _, call := range c.calls {
 				j.Steps[0].add(&call)
 			}
-			Equal(t, name, described(j.Review().Incomplete), c.want)
+			Equal(t, name, described(j.FindUnpreviewedTasks().Incomplete), c.want)
 		})
 	}
 }
@@ -169,7 +169,7 @@ func TestWhichTasksMayRunThoughThePreviewPassedOverThem(t *testing.T) {
 		"another collection's debug module": {[]string{"action: other.tools.debug, standby: rescue"}, "1: it is in a rescue block"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, described(previewOf(t, c.steps).Review().MayRun), c.want)
+			Equal(t, name, described(previewOf(t, c.steps).FindUnpreviewedTasks().MayRun), c.want)
 		})
 	}
 }

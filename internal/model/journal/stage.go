@@ -5,13 +5,13 @@ import (
 	"slices"
 )
 
-// Missing is the kind of thing whose absence made a module call fail.
-type Missing string
+// MissingInputKind is the kind of thing whose absence made a module call fail.
+type MissingInputKind string
 
 // A call can fail because a Kubernetes object is missing, or because a file is.
 const (
-	MissingObject Missing = "object" // also a kind that is not served, or a wait for a state that never came
-	MissingFile   Missing = "file"
+	MissingObject MissingInputKind = "object" // also a kind that is not served, or a wait for a state that never came
+	MissingFile   MissingInputKind = "file"
 )
 
 // MissingValueReason explains a step that failed in a preview only because it needs something that a Kubernetes
@@ -19,25 +19,25 @@ const (
 // a misspelt variable.
 func (j *Journal) MissingValueReason(s *Step) string {
 	calls := j.CallsByStep()
-	hasCall := func(one *Step, which func(*Call) bool) bool { return slices.ContainsFunc(calls[one.Key], which) }
+	hasCall := func(one *Step, which func(*PluginCall) bool) bool { return slices.ContainsFunc(calls[one.Key], which) }
 	readsPreview := func(one *Step) bool {
-		return hasCall(one, func(call *Call) bool { return call.AssumedWait }) && j.hasChangedObjectsBy(one, one != s, calls)
+		return hasCall(one, func(call *PluginCall) bool { return call.AssumedWait }) && j.hasChangedObjectsBy(one, one != s, calls)
 	}
 	isSkipped := func(one *Step) bool {
 		return one != s && one.StandbyRole == "" && one.wasNotCarriedOut() && !one.hasFailed()
 	}
-	skipped := j.DependentSteps(isSkipped)[s]
-	reader := j.DependentSteps(func(one *Step) bool { return one != s && readsPreview(one) })[s]
+	skipped := j.StepsUsingResultsOf(isSkipped)[s]
+	reader := j.StepsUsingResultsOf(func(one *Step) bool { return one != s && readsPreview(one) })[s]
 	switch {
-	case s.LacksVariable || hasCall(s, (*Call).wasRejected):
+	case s.LacksVariable || hasCall(s, (*PluginCall).wasRejected):
 		return ""
 	case skipped != nil:
 		return needsResultOf(skipped)
 	case reader != nil:
 		return fmt.Sprintf("it needs what %q finds only once the earlier changes are made", reader.Name)
-	case hasCall(s, func(call *Call) bool { return call.Failed && call.MissingInput == "" }):
+	case hasCall(s, func(call *PluginCall) bool { return call.Failed && call.MissingInput == "" }):
 		return ""
-	case readsPreview(s) && !hasCall(s, func(call *Call) bool { return call.MissingInput == MissingFile }):
+	case readsPreview(s) && !hasCall(s, func(call *PluginCall) bool { return call.MissingInput == MissingFile }):
 		return "it needs what is there only once the earlier changes are made"
 	}
 	// A module that failed on its host may have needed a file from any earlier task that the preview skipped.
@@ -54,7 +54,7 @@ func (j *Journal) MissingValueReason(s *Step) string {
 // other steps. A skipped command has empty output, so such a step can succeed with a wrong value. Commands that only
 // print a random value or the time do not count, because the preview supplies a sample output for them.
 func (j *Journal) SkippedOutputReason(s *Step) string {
-	derived := j.DependentSteps(func(one *Step) bool { return one.skippedByCheckMode() && !one.Random && !one.Clock })
+	derived := j.StepsUsingResultsOf(func(one *Step) bool { return one.skippedByCheckMode() && !one.Random && !one.Clock })
 	seen := map[string]bool{}
 	for _, earlier := range slices.Backward(j.Steps) {
 		for _, name := range earlier.SetsVariables {
@@ -78,15 +78,15 @@ func needsResultOf(skipped *Step) string {
 
 // wasRejected reports whether the call failed because the server rejected a request, for a reason other than a missing
 // object.
-func (c *Call) wasRejected() bool {
+func (c *PluginCall) wasRejected() bool {
 	isRejected := func(e Entry) bool { return e.Outcome == Rejected }
 	return c.Rejected || c.Failed && c.MissingInput == "" && slices.ContainsFunc(c.Entries, isRejected)
 }
 
 // hasChangedObjectsBy reports whether the run changed any object before the step last, or also in that step if
 // isIncluded is set. Only after such a change could a controller produce something that the preview lacks.
-func (j *Journal) hasChangedObjectsBy(last *Step, isIncluded bool, calls map[string][]*Call) bool {
-	changes := func(call *Call) bool {
+func (j *Journal) hasChangedObjectsBy(last *Step, isIncluded bool, calls map[string][]*PluginCall) bool {
+	changes := func(call *PluginCall) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.MayHaveHappened() && e.ChangesObject() })
 	}
 	return slices.ContainsFunc(j.Steps, func(s *Step) bool {
@@ -124,7 +124,10 @@ func (j *Journal) endStage() {
 	if j.StageEnd = j.Steps[i]; !j.Check {
 		return
 	}
-	j.StageEndIsPermanent = j.DependentSteps(func(s *Step) bool { return s != j.StageEnd && s.skippedByCheckMode() })[j.StageEnd] != nil
+	j.StageEndIsPermanent = j.StepsUsingResultsOf(func(s *Step) bool {
+		return s != j.StageEnd &&
+			s.skippedByCheckMode()
+	})[j.StageEnd] != nil
 	calls := j.CallsByStep()
 	j.Steps = slices.DeleteFunc(j.Steps, func(s *Step) bool {
 		isLast := s.Number == j.StageEnd.Number && s.StandbyRole == ""

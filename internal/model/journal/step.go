@@ -85,8 +85,8 @@ type Preview struct {
 	ShadowDir string `json:"shadow,omitempty"`
 	// WroteToShadow is true if the task ran with its file writes redirected to the shadow. Files lists the paths that it
 	// changed there.
-	WroteToShadow bool   `json:"shadowed,omitempty"`
-	Files         []File `json:"files,omitempty"`
+	WroteToShadow bool          `json:"shadowed,omitempty"`
+	Files         []ChangedFile `json:"files,omitempty"`
 	// UsedEndpoint is true if the task is a command or another collection's module, and its Kubernetes requests went to
 	// Hawser's local API proxy, which records and checks its writes.
 	UsedEndpoint bool `json:"endpoint,omitempty"`
@@ -141,7 +141,7 @@ var (
 
 // add copies to the step the facts that only its module calls record. For a task with until, only the last attempt
 // decides whether it failed.
-func (s *Step) add(call *Call) {
+func (s *Step) add(call *PluginCall) {
 	s.Check = s.Check || call.Check // A preview for a plan forces Hawser's modules into check mode, even with check_mode: false.
 	s.CallFailed = call.Failed || !call.Ended || s.CallFailed && !s.HasUntil
 	s.Add(call.Preview)

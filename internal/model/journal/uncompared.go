@@ -6,7 +6,7 @@ import (
 
 // Uncompared is the Outcome of an entry that records no write, but a Secret or a Helm release that a read-only preview
 // was not allowed to read. The plan has no write for that object, so a run under the plan may not change it.
-const Uncompared Outcome = "uncompared"
+const Uncompared WriteOutcome = "uncompared"
 
 // NewUncompared returns the entry for an object that a read-only preview was not allowed to read. Its Reason is the
 // warning for the user. If hidesName is set, as under no_log, the warning gives only the object's kind.

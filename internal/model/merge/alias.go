@@ -8,10 +8,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// AliasedField is a field that the API server stores under two names, such as a pod's serviceAccountName and
+// FieldWithTwoNames is a field that the API server stores under two names, such as a pod's serviceAccountName and
 // serviceAccount. The server fills in each from the other, and the current name wins. So removing only one has no
 // effect, and neither has changing only the old one.
-type AliasedField struct{ Current, Old Field }
+type FieldWithTwoNames struct{ Current, Old KeyedPath }
 
 var podSpecPaths = []object.Path{
 	{"spec"},
@@ -20,9 +20,9 @@ var podSpecPaths = []object.Path{
 	{"spec", "jobTemplate", "spec", "template", "spec"},
 }
 
-// AliasedFields returns the fields of a live object that the server stores under two names.
-func AliasedFields(live object.Object) []AliasedField {
-	var aliases []AliasedField
+// FieldsWithTwoNames returns the fields of a live object that the server stores under two names.
+func FieldsWithTwoNames(live object.Object) []FieldWithTwoNames {
+	var aliases []FieldWithTwoNames
 	for _, path := range podSpecPaths {
 		if live.Get(path.Child("serviceAccount")...) == nil {
 			continue
@@ -30,21 +30,21 @@ func AliasedFields(live object.Object) []AliasedField {
 		if _, builtin := schema.TypeOfKind(live.APIVersion(), live.Kind()); !builtin {
 			return nil
 		}
-		var podSpec Field
+		var podSpec KeyedPath
 		for _, name := range path {
-			podSpec = podSpec.Child(Step{Name: name})
+			podSpec = podSpec.Child(PathStep{Name: name})
 		}
-		aliases = append(aliases, AliasedField{
-			Current: podSpec.Child(Step{Name: "serviceAccountName"}),
-			Old:     podSpec.Child(Step{Name: "serviceAccount"}),
+		aliases = append(aliases, FieldWithTwoNames{
+			Current: podSpec.Child(PathStep{Name: "serviceAccountName"}),
+			Old:     podSpec.Child(PathStep{Name: "serviceAccount"}),
 		})
 	}
 	return aliases
 }
 
 // Value returns the field's value in an object under either of its names, or nil.
-func (a AliasedField) Value(o object.Object) any {
-	for _, field := range []Field{a.Current, a.Old} {
+func (a FieldWithTwoNames) Value(o object.Object) any {
+	for _, field := range []KeyedPath{a.Current, a.Old} {
 		if value := field.valueIn(o); value != nil && value != "" {
 			return value
 		}
@@ -54,14 +54,14 @@ func (a AliasedField) Value(o object.Object) any {
 
 // syncAliases sets both names of an aliased field to the same value in merged, if the merge changed either of them.
 func syncAliases(live, definition, merged object.Object) {
-	for _, alias := range AliasedFields(live) {
-		changed := func(field Field) bool { return !object.Equal(field.valueIn(live), field.valueIn(merged)) }
+	for _, alias := range FieldsWithTwoNames(live) {
+		changed := func(field KeyedPath) bool { return !object.Equal(field.valueIn(live), field.valueIn(merged)) }
 		if !changed(alias.Current) && !changed(alias.Old) {
 			continue
 		}
 		value := alias.Value(definition)
-		for _, field := range []Field{alias.Current, alias.Old} {
-			if path := field.PathIn(live); path != nil && value != nil {
+		for _, field := range []KeyedPath{alias.Current, alias.Old} {
+			if path := field.IndexedPathIn(live); path != nil && value != nil {
 				merged.Set(value, path...)
 			} else if path != nil {
 				merged.Delete(path...)
@@ -72,9 +72,9 @@ func syncAliases(live, definition, merged object.Object) {
 
 // withAliases adjusts a list of fields to remove, so that an aliased field is removed under both names. If the manifest
 // sets the field under its other name, neither is removed.
-func withAliases(nulled []Field, live, definition object.Object) []Field {
-	for _, alias := range AliasedFields(live) {
-		others := slices.DeleteFunc(slices.Clone(nulled), func(field Field) bool {
+func withAliases(nulled []KeyedPath, live, definition object.Object) []KeyedPath {
+	for _, alias := range FieldsWithTwoNames(live) {
+		others := slices.DeleteFunc(slices.Clone(nulled), func(field KeyedPath) bool {
 			return reflect.DeepEqual(field, alias.Current) || reflect.DeepEqual(field, alias.Old)
 		})
 		if len(others) < len(nulled) && alias.Value(definition) == nil {

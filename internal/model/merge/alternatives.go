@@ -33,23 +33,23 @@ var exclusiveMembers = map[string][]string{
 	"ParamRef":                {"name", "selector"},
 }
 
-// SupersededAlternatives returns the fields of live that conflict with a choice that the manifest makes, and that the
-// manifest does not mention. An example is rollingUpdate when the strategy changes to Recreate. The server would reject
-// the object if the merge kept them.
-func SupersededAlternatives(live, definition object.Object) []Field {
+// LiveFieldsConflictingWithUnion returns the fields of live that conflict with a choice that the manifest makes, and
+// that the manifest does not mention. An example is rollingUpdate when the strategy changes to Recreate. The server
+// would reject the object if the merge kept them.
+func LiveFieldsConflictingWithUnion(live, definition object.Object) []KeyedPath {
 	t, _ := schema.TypeOfKind(live.APIVersion(), live.Kind())
-	return superseded(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
+	return superseded(map[string]any(live), map[string]any(definition), schema.StructField{Type: t}, nil)
 }
 
-func superseded(live, defined any, field schema.Field, at Field) (found []Field) {
+func superseded(live, defined any, field schema.StructField, at KeyedPath) (found []KeyedPath) {
 	switch d := defined.(type) {
 	case map[string]any:
 		was, _ := live.(map[string]any)
 		for key := range was {
 			if _, mentioned := d[key]; mentioned && field.IsStruct() {
-				found = append(found, superseded(was[key], d[key], field.Field(key), at.Child(Step{Name: key}))...)
+				found = append(found, superseded(was[key], d[key], field.Field(key), at.Child(PathStep{Name: key}))...)
 			} else if !mentioned && isSwitchedFrom(field.Name(), key, was, d) {
-				found = append(found, at.Child(Step{Name: key}))
+				found = append(found, at.Child(PathStep{Name: key}))
 			}
 		}
 	case []any:
@@ -57,7 +57,8 @@ func superseded(live, defined any, field schema.Field, at Field) (found []Field)
 		index := NewListIndex(items)
 		for _, item := range d {
 			if identity, keyed := stepToItem(item, field.MergeKey()); keyed {
-				found = append(found, superseded(index.Item(identity), item, schema.Field{Type: field.Item()}, at.Child(identity))...)
+				found = append(found, superseded(index.Item(identity), item, schema.StructField{Type: field.ListItemType()},
+					at.Child(identity))...)
 			}
 		}
 	}
@@ -79,9 +80,9 @@ func isSwitchedFrom(structure, member string, live, defined map[string]any) bool
 	return false
 }
 
-// ExcludedMembers returns the members of a Kubernetes struct that are set although its type or another member forbids
-// them, such as both value and valueFrom in an EnvVar.
-func ExcludedMembers(structure string, fields map[string]any) (excluded []string) {
+// ConflictingUnionMembers returns the members of a Kubernetes struct that are set although its type or another member
+// forbids them, such as both value and valueFrom in an EnvVar.
+func ConflictingUnionMembers(structure string, fields map[string]any) (excluded []string) {
 	if membersByType[structure] == nil && exclusiveMembers[structure] == nil && structure != "Volume" {
 		return nil
 	}

@@ -23,7 +23,7 @@ func TestWhatAnotherAlternativeSupersedes(t *testing.T) {
 			"spec.template.spec.containers[0].livenessProbe.httpGet",
 		"template: {spec: {containers: [{name: c, livenessProbe: {timeoutSeconds: 1}}]}}": "",
 	} {
-		Equal(t, spec, strings.Join(FormatFields(SupersededAlternatives(live, YAML(t, "spec: {%s}", spec)), live), " "), want)
+		Equal(t, spec, strings.Join(FormatKeyedPaths(LiveFieldsConflictingWithUnion(live, YAML(t, "spec: {%s}", spec)), live), " "), want)
 	}
 }
 
@@ -43,6 +43,6 @@ func TestAlternativesOfOtherKinds(t *testing.T) {
 			"type: Queue, queuing: {queues: 64}", "type: Reject", "spec.limited.limitResponse.queuing"},
 	} {
 		live := YAML(t, c[0], c[1])
-		Equal(t, c[2], FormatFields(SupersededAlternatives(live, YAML(t, c[0], c[2])), live), []string{c[3]})
+		Equal(t, c[2], FormatKeyedPaths(LiveFieldsConflictingWithUnion(live, YAML(t, c[0], c[2])), live), []string{c[3]})
 	}
 }

@@ -30,10 +30,10 @@ func escape(t schema.Type, objects []object.Object) {
 	ambiguous := map[string]bool{}
 	for _, o := range objects {
 		escapeDirectives(map[string]any(o), t)
-		eachKeyedList(map[string]any(o), schema.Field{Type: t}, "", func(list keyedList) { list.findAmbiguous(ambiguous) })
+		eachKeyedList(map[string]any(o), schema.StructField{Type: t}, "", func(list keyedList) { list.findAmbiguous(ambiguous) })
 	}
 	for _, o := range objects {
-		eachKeyedList(map[string]any(o), schema.Field{Type: t}, "", func(list keyedList) { list.makeKeysUnique(ambiguous) })
+		eachKeyedList(map[string]any(o), schema.StructField{Type: t}, "", func(list keyedList) { list.makeKeysUnique(ambiguous) })
 	}
 }
 
@@ -86,7 +86,7 @@ func secondaryKeyOf(item map[string]any, mergeKey string) any {
 
 // eachKeyedList calls visit for each list that has a merge key. It visits inner lists first, because visit may replace
 // the keys that the inner lists' locations are made of.
-func eachKeyedList(value any, field schema.Field, where string, visit func(keyedList)) {
+func eachKeyedList(value any, field schema.StructField, where string, visit func(keyedList)) {
 	switch v := value.(type) {
 	case map[string]any:
 		for key, item := range v {
@@ -101,7 +101,7 @@ func eachKeyedList(value any, field schema.Field, where string, visit func(keyed
 		}
 		for _, item := range v {
 			if fields, ok := item.(map[string]any); ok {
-				eachKeyedList(fields, schema.Field{Type: field.Item()}, list.id(fields), visit)
+				eachKeyedList(fields, schema.StructField{Type: field.ListItemType()}, list.id(fields), visit)
 			}
 		}
 		visit(list)
@@ -124,7 +124,7 @@ func escapeDirectives(value any, t schema.Type) {
 		}
 	case []any:
 		for _, item := range v {
-			escapeDirectives(item, t.Item())
+			escapeDirectives(item, t.ListItemType())
 		}
 	}
 }

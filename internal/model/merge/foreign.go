@@ -33,7 +33,7 @@ func (s foreignFields) protect(record, definition, live map[string]any, t schema
 	}
 }
 
-func (s foreignFields) protectInside(applied, defined, live any, field schema.Field, path object.Path) {
+func (s foreignFields) protectInside(applied, defined, live any, field schema.StructField, path object.Path) {
 	switch was := applied.(type) {
 	case map[string]any:
 		is, stillDefined := defined.(map[string]any)
@@ -47,7 +47,8 @@ func (s foreignFields) protectInside(applied, defined, live any, field schema.Fi
 		for _, item := range was {
 			if identity, ok := stepToItem(item, field.MergeKey()); ok {
 				itemPath := path.Index(liveIndex.Find(identity))
-				s.protectInside(item, definedIndex.Item(identity), liveIndex.Item(identity), schema.Field{Type: field.Item()}, itemPath)
+				s.protectInside(item, definedIndex.Item(identity), liveIndex.Item(identity), schema.StructField{Type: field.ListItemType()},
+					itemPath)
 			}
 		}
 	}
@@ -55,7 +56,7 @@ func (s foreignFields) protectInside(applied, defined, live any, field schema.Fi
 
 // hasForeignContent reports whether a live value contains anything that was neither in the last apply nor defaulted, so
 // another client set it.
-func (s foreignFields) hasForeignContent(applied, live any, field schema.Field, path object.Path) bool {
+func (s foreignFields) hasForeignContent(applied, live any, field schema.StructField, path object.Path) bool {
 	switch current := live.(type) {
 	case map[string]any:
 		was, wasMapping := applied.(map[string]any)
@@ -79,7 +80,7 @@ func (s foreignFields) hasForeignContent(applied, live any, field schema.Field, 
 		return field.IsMergingList() && slices.ContainsFunc(current, func(item any) bool {
 			identity, keyed := stepToItem(item, field.MergeKey())
 			if !keyed {
-				identity = Step{Value: item}
+				identity = PathStep{Value: item}
 			}
 			return index.Find(identity) < 0
 		})

@@ -14,7 +14,7 @@ func NewListIndex(items []any) *ListIndex {
 }
 
 // Find returns the index of the list item that a step selects, or -1.
-func (x *ListIndex) Find(step Step) int {
+func (x *ListIndex) Find(step PathStep) int {
 	const short = 8
 	if len(x.items) <= short || step.Keys == nil {
 		return step.indexIn(x.items)
@@ -40,7 +40,7 @@ func (x *ListIndex) Find(step Step) int {
 }
 
 // Item returns the list item that a step selects, or nil.
-func (x *ListIndex) Item(step Step) any {
+func (x *ListIndex) Item(step PathStep) any {
 	if i := x.Find(step); i >= 0 {
 		return x.items[i]
 	}
@@ -49,7 +49,7 @@ func (x *ListIndex) Item(step Step) any {
 
 // primaryKey returns the name of one of the step's keys that has no default value, so that every list item must have
 // it.
-func (s Step) primaryKey() (primary string) {
+func (s PathStep) primaryKey() (primary string) {
 	for name := range s.Keys {
 		if name != "protocol" && name != "whenUnsatisfiable" {
 			primary = max(primary, name)
@@ -58,11 +58,11 @@ func (s Step) primaryKey() (primary string) {
 	return primary
 }
 
-// ChildFinder returns a function that selects a child of value, like [Step.ChildOf]. It indexes a list once, so it is
+// ChildFinder returns a function that selects a child of value, like [Step.SelectFrom]. It indexes a list once, so it is
 // faster for many lookups.
-func ChildFinder(value any) func(Step) any {
+func ChildFinder(value any) func(PathStep) any {
 	if items, isList := value.([]any); isList {
 		return NewListIndex(items).Item
 	}
-	return func(step Step) any { return step.ChildOf(value) }
+	return func(step PathStep) any { return step.SelectFrom(value) }
 }

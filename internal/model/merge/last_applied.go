@@ -70,7 +70,7 @@ func WriteLastApplied(target, written object.Object) {
 	}
 	t, _ := schema.TypeOfKind(written.APIVersion(), written.Kind())
 	record := map[string]any(normalizeRecord(written.Copy()))
-	shape, _ := shapeOf(record, schema.Field{Type: t}).(map[string]any)
+	shape, _ := shapeOf(record, schema.StructField{Type: t}).(map[string]any)
 	if !object.Equal(shape, oldShape) {
 		packed = object.CompressToText(shape)
 	}
@@ -87,7 +87,7 @@ func sameRecord(annotation string, written object.Object) bool {
 
 // shapeOf returns a value with every scalar replaced by 0, except the merge keys of list items. Keys, nulls and item
 // identities are all that a later apply needs to know which fields to remove.
-func shapeOf(value any, field schema.Field) any {
+func shapeOf(value any, field schema.StructField) any {
 	switch v := value.(type) {
 	case nil:
 		return nil
@@ -105,7 +105,7 @@ func shapeOf(value any, field schema.Field) any {
 		for i, item := range v {
 			shape[i] = item
 			if identity, keyed := stepToItem(item, field.MergeKey()); keyed {
-				itemShape, _ := shapeOf(item, schema.Field{Type: field.Item()}).(map[string]any)
+				itemShape, _ := shapeOf(item, schema.StructField{Type: field.ListItemType()}).(map[string]any)
 				for key, value := range identity.Keys {
 					itemShape[key] = value
 				}

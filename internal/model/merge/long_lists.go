@@ -72,14 +72,14 @@ func (r *runMerger) collapseRuns(s mergeInputs, t schema.Type) {
 	}
 }
 
-func (r *runMerger) collapseInItems(field schema.Field, lists [][]any) {
+func (r *runMerger) collapseInItems(field schema.StructField, lists [][]any) {
 	for _, item := range lists[1] {
 		if identity, keyed := stepToItem(item, field.MergeKey()); keyed {
 			inner := make(mergeInputs, len(lists))
 			for i, list := range lists {
-				inner[i], _ = identity.ChildOf(list).(map[string]any)
+				inner[i], _ = identity.SelectFrom(list).(map[string]any)
 			}
-			r.collapseRuns(inner, field.Item())
+			r.collapseRuns(inner, field.ListItemType())
 		}
 	}
 }
@@ -99,12 +99,12 @@ func (p itemPositions) plus(n int) itemPositions {
 
 func (r *runMerger) collapseList(s mergeInputs, t schema.Type, key string, lists [][]any) {
 	mergeKey := t.Field(key).MergeKey()
-	id := func(item any) string { return fmt.Sprint(Step{Name: mergeKey}.ChildOf(item)) }
+	id := func(item any) string { return fmt.Sprint(PathStep{Name: mergeKey}.SelectFrom(item)) }
 	where := map[string]itemPositions{}
 	for i, list := range lists {
 		for n, item := range list {
 			p := where[id(item)]
-			if p[i] != 0 || (Step{Name: mergeKey}).ChildOf(item) == nil || (Step{Name: "$patch"}).ChildOf(item) != nil {
+			if p[i] != 0 || (PathStep{Name: mergeKey}).SelectFrom(item) == nil || (PathStep{Name: "$patch"}).SelectFrom(item) != nil {
 				return // A list with a duplicate key, a missing key or a $patch directive is left to the library.
 			}
 			p[i] = n + 1

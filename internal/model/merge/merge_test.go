@@ -149,7 +149,7 @@ func TestReplacement(t *testing.T) {
 			"spec: {nodeName: x, tolerations: [{key: a}, {key: b}, {key: c}]}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := merge.Replacement(c.kind.with(t, c.live), c.kind.with(t, c.definition))
+			got, err := merge.BodyForReplace(c.kind.with(t, c.live), c.kind.with(t, c.definition))
 			Must(t, err)
 			Equal(t, "replacement", got, c.kind.with(t, c.want))
 		})
@@ -196,7 +196,8 @@ func TestRemovedLeavesOutWhatCameBack(t *testing.T) {
 	after := gadget.with(t, "spec: {back: 1, block: {back: 1}}")
 	fields := merge.FieldsSetToNull(before, gadget.with(t, "spec: {gone: null, back: null, block: null}"))
 	Equal(t, "without", merge.WithoutFields(before, fields), gadget.with(t, "spec: {}"))
-	Equal(t, "removed", merge.FormatFields(merge.ChangedFields(fields, before, after), before), []string{"spec.block.gone", "spec.gone"})
+	Equal(t, "removed", merge.FormatKeyedPaths(merge.ChangedFields(fields, before, after), before),
+		[]string{"spec.block.gone", "spec.gone"})
 }
 
 func TestAFieldWithAnOldName(t *testing.T) {

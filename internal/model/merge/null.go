@@ -3,7 +3,7 @@
 // because it fills in defaults and normalises values.
 //
 // The code calls the user's manifest a "definition", as the k8s module does. A null in a definition means that the
-// field must be absent. The few nulls that are real values are marked first by [MarkStoredNulls], so that no merge
+// field must be absent. The few nulls that are real values are marked first by [MarkNullsToStore], so that no merge
 // treats them as removals.
 package merge
 
@@ -16,12 +16,12 @@ import (
 
 const storedNull = "\x00null"
 
-// MarkStoredNulls replaces, in place, each null in a manifest that should be stored as a value with a marker, so that
+// MarkNullsToStore replaces, in place, each null in a manifest that should be stored as a value with a marker, so that
 // merging does not treat it as a removal. Those are the nulls in nullable fields, in a CRD's defaults and enums and, if
 // freeForm is set, in fields without a schema.
-func MarkStoredNulls(definition object.Object, custom schema.CRDSchema, freeForm bool) {
+func MarkNullsToStore(definition object.Object, custom schema.CRDSchema, freeForm bool) {
 	if definition.GroupKind() == object.CRD {
-		for _, version := range definition.Objects("spec", "versions") {
+		for _, version := range definition.MapsAt("spec", "versions") {
 			markInSchema(version.Map("schema", "openAPIV3Schema"))
 		}
 		return
@@ -45,7 +45,7 @@ func markNullable(value any, custom schema.CRDSchema, freeForm bool) any {
 		}
 	case []any:
 		for i, item := range v {
-			v[i] = markNullable(item, custom.Item(), freeForm)
+			v[i] = markNullable(item, custom.ListItemSchema(), freeForm)
 		}
 	}
 	return value
@@ -85,9 +85,9 @@ func markAll(value any) {
 	})
 }
 
-// ForCreation returns a copy of a manifest as it is sent in a create request. Fields set to null are removed, and the
-// markers from [MarkStoredNulls] become nulls again.
-func ForCreation(definition object.Object) object.Object { return resolveNulls(definition.Copy()) }
+// BodyForCreate returns a copy of a manifest as it is sent in a create request. Fields set to null are removed, and the
+// markers from [MarkNullsToStore] become nulls again.
+func BodyForCreate(definition object.Object) object.Object { return resolveNulls(definition.Copy()) }
 
 func resolveNulls(o object.Object) object.Object {
 	object.DropNulls(o)
@@ -108,26 +108,26 @@ func withNullsMarked(live object.Object) object.Object {
 	return live
 }
 
-// StoresNull reports whether a manifest has a null that [MarkStoredNulls] marked as a value to store.
-func StoresNull(definition object.Object) bool { return object.HasNull(ForCreation(definition)) }
+// HasNullToStore reports whether a manifest has a null that [MarkNullsToStore] marked as a value to store.
+func HasNullToStore(definition object.Object) bool { return object.HasNull(BodyForCreate(definition)) }
 
 // FieldsSetToNull returns the fields of live that a manifest sets to null, which means that they must be removed.
-func FieldsSetToNull(live, definition object.Object) []Field {
+func FieldsSetToNull(live, definition object.Object) []KeyedPath {
 	t, _ := schema.TypeOfKind(live.APIVersion(), live.Kind())
-	fields := nulledFields(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
+	fields := nulledFields(map[string]any(live), map[string]any(definition), schema.StructField{Type: t}, nil)
 	return withAliases(fields, live, definition)
 }
 
-func nulledFields(live, defined any, field schema.Field, at Field) []Field {
-	var found []Field
+func nulledFields(live, defined any, field schema.StructField, at KeyedPath) []KeyedPath {
+	var found []KeyedPath
 	switch d := defined.(type) {
 	case nil:
-		return []Field{at}
+		return []KeyedPath{at}
 	case map[string]any:
 		fields, _ := live.(map[string]any)
 		for key, item := range d {
 			if fields[key] != nil {
-				found = append(found, nulledFields(fields[key], item, field.Field(key), at.Child(Step{Name: key}))...)
+				found = append(found, nulledFields(fields[key], item, field.Field(key), at.Child(PathStep{Name: key}))...)
 			}
 		}
 	case []any:
@@ -136,7 +136,8 @@ func nulledFields(live, defined any, field schema.Field, at Field) []Field {
 		for _, item := range d {
 			if identity, ok := stepToItem(item, field.MergeKey()); ok {
 				if i := index.Find(identity); i >= 0 {
-					found = append(found, nulledFields(items[i], item, schema.Field{Type: field.Item()}, at.Child(identity))...)
+					found = append(found,
+						nulledFields(items[i], item, schema.StructField{Type: field.ListItemType()}, at.Child(identity))...)
 				}
 			}
 		}

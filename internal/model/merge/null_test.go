@@ -28,9 +28,9 @@ func TestWhichNullsAreStored(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			definition := c.kind.with(t, c.definition)
-			merge.MarkStoredNulls(definition, custom, c.freeForm)
-			Equal(t, "stores a null", merge.StoresNull(definition), c.stores)
-			Equal(t, "created", merge.ForCreation(definition), c.kind.with(t, c.want))
+			merge.MarkNullsToStore(definition, custom, c.freeForm)
+			Equal(t, "stores a null", merge.HasNullToStore(definition), c.stores)
+			Equal(t, "created", merge.BodyForCreate(definition), c.kind.with(t, c.want))
 			patched, err := merge.Patch(c.kind.with(t, ""), definition, c.kind.structure())
 			Must(t, err)
 			Equal(t, "patched in", patched, c.kind.with(t, c.want))
@@ -41,6 +41,6 @@ func TestWhichNullsAreStored(t *testing.T) {
 func TestNulledFindsItemsByTheirKey(t *testing.T) {
 	live := pod.with(t, "spec: {hostname: x, containers: [{name: a, tty: true}, {name: b, tty: true}]}")
 	definition := pod.with(t, "spec: {hostname: null, subdomain: null, containers: [{name: b, tty: null}]}")
-	Equal(t, "fields", merge.FormatFields(merge.FieldsSetToNull(live, definition), live),
+	Equal(t, "fields", merge.FormatKeyedPaths(merge.FieldsSetToNull(live, definition), live),
 		[]string{"spec.containers[1].tty", "spec.hostname"})
 }

@@ -26,7 +26,7 @@ func TestRenumberedPorts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := YAML(t, c.kind, c.live)
-			Equal(t, name, strings.Join(FormatFields(RenumberedPorts(live, YAML(t, c.kind, c.defined)), live), " "), c.want)
+			Equal(t, name, strings.Join(FormatKeyedPaths(RenumberedPorts(live, YAML(t, c.kind, c.defined)), live), " "), c.want)
 		})
 	}
 }
@@ -34,6 +34,6 @@ func TestRenumberedPorts(t *testing.T) {
 func TestAPortWithNoProtocolIsTCP(t *testing.T) {
 	ports := YAML(t, "ports: [{port: 53}]")["ports"]
 	for protocol, want := range map[string]bool{"TCP": true, "UDP": false} {
-		Equal(t, protocol, Step{Keys: map[string]any{"port": int64(53), "protocol": protocol}}.ChildOf(ports) != nil, want)
+		Equal(t, protocol, PathStep{Keys: map[string]any{"port": int64(53), "protocol": protocol}}.SelectFrom(ports) != nil, want)
 	}
 }

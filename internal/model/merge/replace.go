@@ -44,10 +44,10 @@ var serviceAccountToken = []object.Path{
 	{"data", "token"}, {"data", "ca.crt"}, {"data", "namespace"}, {"metadata", "annotations", "kubernetes.io/service-account.uid"},
 }
 
-// Replacement returns the object to send in a PUT that replaces live: the manifest, plus the fields that the server or
+// BodyForReplace returns the object to send in a PUT that replaces live: the manifest, plus the fields that the server or
 // controllers assigned. A Service's cluster IPs and node ports are not copied, because the server keeps them itself,
 // and releases them when the type changes.
-func Replacement(live, definition object.Object) (object.Object, error) {
+func BodyForReplace(live, definition object.Object) (object.Object, error) {
 	target := definition.Copy()
 	switch live.GroupKind() {
 	case "ValidatingWebhookConfiguration.admissionregistration.k8s.io", "MutatingWebhookConfiguration.admissionregistration.k8s.io":
@@ -88,9 +88,9 @@ func assignedFields(live, target object.Object) []object.Path {
 }
 
 func keepCABundles(target, live object.Object) {
-	for _, webhook := range target.Objects("webhooks") {
-		sameName := Step{Keys: map[string]any{"name": webhook["name"]}}
-		current, _ := sameName.ChildOf(live["webhooks"]).(map[string]any)
+	for _, webhook := range target.MapsAt("webhooks") {
+		sameName := PathStep{Keys: map[string]any{"name": webhook["name"]}}
+		current, _ := sameName.SelectFrom(live["webhooks"]).(map[string]any)
 		keepLiveValue(webhook, current, object.Path{"clientConfig", "caBundle"})
 	}
 }
@@ -105,7 +105,7 @@ func keepPodSpec(target, live object.Object) error {
 	}
 	tolerations := live.Copy().List("spec", "tolerations")
 	for _, toleration := range target.List("spec", "tolerations") {
-		if (Step{Value: toleration}).ChildOf(tolerations) == nil {
+		if (PathStep{Value: toleration}).SelectFrom(tolerations) == nil {
 			tolerations = append(tolerations, toleration)
 		}
 	}

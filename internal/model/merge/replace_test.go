@@ -15,7 +15,7 @@ func TestAReplacementKeepsFinalizersAndOwnersUnlessTheManifestSetsThem(t *testin
 	} {
 		t.Run(name, func(t *testing.T) {
 			const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, %s}}"
-			got, err := merge.Replacement(YAML(t, configMap, stored), YAML(t, configMap, c.given))
+			got, err := merge.BodyForReplace(YAML(t, configMap, stored), YAML(t, configMap, c.given))
 			Must(t, err)
 			Equal(t, "the replacement", got, YAML(t, configMap, c.want))
 		})

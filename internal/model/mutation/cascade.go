@@ -6,9 +6,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Cascade lists the other objects that are deleted as a result of a write, such as the pods of a deleted Deployment or
-// the contents of a deleted namespace. A nil Cascade is empty.
-type Cascade struct {
+// CascadedDeletions lists the other objects that are deleted as a result of a write, such as the pods of a deleted
+// Deployment or the contents of a deleted namespace. A nil CascadedDeletions is empty.
+type CascadedDeletions struct {
 	Deleted []Dependant `json:"lost,omitempty"`
 	// UnlistedKinds lists the kinds that could not be searched, so the write may delete more objects than are listed here.
 	UnlistedKinds []UnlistedKind `json:"unseen,omitempty"`
@@ -42,7 +42,7 @@ type UnlistedKind struct {
 }
 
 // NonEphemeral returns the deleted objects, except those that controllers replace all the time, such as a workload's pods.
-func (c *Cascade) NonEphemeral() []Dependant {
+func (c *CascadedDeletions) NonEphemeral() []Dependant {
 	if c == nil {
 		return nil
 	}

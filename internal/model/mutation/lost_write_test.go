@@ -15,7 +15,7 @@ func TestWhetherAWriteWithALostResponseTookEffect(t *testing.T) {
 		return YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, uid: %s, resourceVersion: '%s'}, data: {%s}}", uid, version,
 			data)
 	}
-	resource, live := object.MustBuiltin("ConfigMap"), state("u", "1", "a: old")
+	resource, live := object.MustBuiltinResource("ConfigMap"), state("u", "1", "a: old")
 	create := NewCreate(resource, state("", "", "a: new"), Options{})
 	update := NewPatchFromDiff(resource, live, state("u", "1", "a: new"), "1", Options{})
 	deletion := NewDelete(resource, live, metav1.DeleteOptions{})

@@ -27,16 +27,16 @@ const (
 // PastTense returns "created" for Create, and so on.
 func (a Action) PastTense() string { return string(a) + "d" }
 
-// Verb is the kind of API request that sends a Mutation.
-type Verb string
+// RequestVerb is the kind of API request that sends a Mutation.
+type RequestVerb string
 
 // Remove is an HTTP DELETE, and Evict is a POST to a pod's eviction subresource.
 const (
-	Post   Verb = "post"
-	Put    Verb = "put"
-	Patch  Verb = "patch"
-	Remove Verb = "remove"
-	Evict  Verb = "evict"
+	Post   RequestVerb = "post"
+	Put    RequestVerb = "put"
+	Patch  RequestVerb = "patch"
+	Remove RequestVerb = "remove"
+	Evict  RequestVerb = "evict"
 )
 
 // Mutation is one intended write to a cluster. It is safe to retry, because it either has a precondition (a
@@ -48,7 +48,7 @@ type Mutation struct {
 	Live     object.Object // the object as it was read; nil if it did not exist
 	Target   object.Object // the intended result; nil for a deletion, or if only the server can compute it
 
-	Verb      Verb
+	Verb      RequestVerb
 	PatchType types.PatchType
 	Body      any // the request body, which includes the resourceVersion if that is a precondition
 	Options
@@ -100,7 +100,7 @@ type ReportDetails struct {
 
 // NewCreate returns a Mutation that creates an object with a POST request.
 func NewCreate(resource object.Resource, body object.Object, options Options) Mutation {
-	ref := resource.Ref(body.Namespace(), body.Name())
+	ref := resource.RefTo(body.Namespace(), body.Name())
 	return Mutation{Resource: resource, Ref: ref, Action: Create, Target: body, Verb: Post, Body: body, Options: options}
 }
 
@@ -155,7 +155,7 @@ func NewScale(resource object.Resource, live, target object.Object, replicas any
 // NewApply returns a Mutation that sends a server-side apply. live is nil if the object does not exist yet.
 func NewApply(resource object.Resource, live, body object.Object, options Options) Mutation {
 	m := NewPatch(resource, live, types.ApplyPatchType, body, options)
-	m.Ref = resource.Ref(body.Namespace(), body.Name())
+	m.Ref = resource.RefTo(body.Namespace(), body.Name())
 	if live == nil {
 		m.Action = Create
 		m.Target = body
@@ -177,8 +177,8 @@ func NewDelete(resource object.Resource, live object.Object, options metav1.Dele
 	return m
 }
 
-func newForExisting(resource object.Resource, live object.Object, action Action, verb Verb) Mutation {
-	return Mutation{Resource: resource, Ref: resource.Ref(live.Namespace(), live.Name()), Action: action, Live: live, Verb: verb}
+func newForExisting(resource object.Resource, live object.Object, action Action, verb RequestVerb) Mutation {
+	return Mutation{Resource: resource, Ref: resource.RefTo(live.Namespace(), live.Name()), Action: action, Live: live, Verb: verb}
 }
 
 // IsDeletion reports whether the write deletes or evicts the object.

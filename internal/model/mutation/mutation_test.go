@@ -30,7 +30,7 @@ func TestWhichDeletionsTakeDependants(t *testing.T) {
 				options.PropagationPolicy = &c.policy
 			}
 			live := YAML(t, "metadata: {name: a, finalizers: [%s]}", c.finalizer)
-			Equal(t, name, mutation.NewDelete(object.MustBuiltin(c.kind), live, options).DeletesDependants(), c.want)
+			Equal(t, name, mutation.NewDelete(object.MustBuiltinResource(c.kind), live, options).DeletesDependants(), c.want)
 		})
 	}
 }

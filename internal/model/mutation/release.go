@@ -17,9 +17,9 @@ type ReleaseChange struct {
 	Cluster   string `json:"cluster,omitempty"` // set only if the report covers several clusters
 }
 
-// ReleaseObject returns a made-up object that represents a Helm release. The diff shows it when a new revision changes
-// no Kubernetes object.
-func ReleaseObject(namespace, name string, revision int64, chart string) object.Object {
+// PlaceholderObjectForRelease returns a made-up object that represents a Helm release. The diff shows it when a new
+// revision changes no Kubernetes object.
+func PlaceholderObjectForRelease(namespace, name string, revision int64, chart string) object.Object {
 	return object.Object{
 		"apiVersion": "helm.sh/v1", "kind": "Release", "metadata": map[string]any{"namespace": namespace, "name": name},
 		"revision": revision, "chart": chart,

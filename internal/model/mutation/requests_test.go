@@ -31,7 +31,7 @@ func TestThePreconditionsOfADeletion(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			given := JSON(c.given)
 			live := deployment(t, "metadata: {uid: '"+c.uid+"'}")
-			m := mutation.NewDelete(object.MustBuiltin("Deployment"), live, metav1.DeleteOptions{Preconditions: c.given})
+			m := mutation.NewDelete(object.MustBuiltinResource("Deployment"), live, metav1.DeleteOptions{Preconditions: c.given})
 			Equal(t, "the preconditions", JSON(m.DeleteOptions.Preconditions), c.want)
 			Equal(t, "the caller's preconditions", JSON(c.given), given)
 		})
@@ -50,14 +50,14 @@ func TestWhatAPatchOfTheDifferenceSends(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live, target := deployment(t, c.live), deployment(t, c.target)
-			m := mutation.NewPatchFromDiff(object.MustBuiltin("Deployment"), live, target, c.resourceVersion, mutation.Options{})
+			m := mutation.NewPatchFromDiff(object.MustBuiltinResource("Deployment"), live, target, c.resourceVersion, mutation.Options{})
 			Equal(t, "the patch", JSON(m.Body), c.want)
 		})
 	}
 }
 
 func TestWhichWritesSetTheStatus(t *testing.T) {
-	resource, none := object.MustBuiltin("Deployment"), mutation.Options{}
+	resource, none := object.MustBuiltinResource("Deployment"), mutation.Options{}
 	live := deployment(t, "spec: {replicas: 1}, status: {replicas: 1}")
 	scaled := deployment(t, "spec: {replicas: 2}, status: {replicas: 1}")
 	for name, c := range map[string]struct {
@@ -91,7 +91,7 @@ func TestTheActionOfAnApplyAndOfAChange(t *testing.T) {
 			change := mutation.ChangeBetween(c.before, c.after)
 			Equal(t, "the change", []any{change.Action, change.Ref}, []any{c.want, web.Ref()})
 			if c.after != nil {
-				m := mutation.NewApply(object.MustBuiltin("Deployment"), c.before, c.after, mutation.Options{})
+				m := mutation.NewApply(object.MustBuiltinResource("Deployment"), c.before, c.after, mutation.Options{})
 				Equal(t, "the apply", []any{m.Action, m.Ref, m.IsApply()}, []any{c.want, web.Ref(), true})
 			}
 		})

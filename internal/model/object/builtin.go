@@ -24,9 +24,9 @@ var builtins = []struct {
 	{"admissionregistration.k8s.io/v1", "", "ValidatingWebhookConfiguration MutatingWebhookConfiguration"},
 }
 
-// Builtin returns the API resource of a built-in Kubernetes kind from a fixed table, without asking the server. The
+// BuiltinResource returns the API resource of a built-in Kubernetes kind from a fixed table, without asking the server. The
 // apiVersion "v1" also matches version v1 of any group, so ("v1", "Deployment") finds apps/v1.
-func Builtin(apiVersion, kind string) (Resource, bool) {
+func BuiltinResource(apiVersion, kind string) (Resource, bool) {
 	if strings.Contains(kind, " ") {
 		return Resource{}, false
 	}
@@ -42,10 +42,10 @@ func Builtin(apiVersion, kind string) (Resource, bool) {
 	return Resource{}, false
 }
 
-// MustBuiltin returns the API resource of a built-in kind that is named by a constant in the code. It panics if the
+// MustBuiltinResource returns the API resource of a built-in kind that is named by a constant in the code. It panics if the
 // kind is not in the table.
-func MustBuiltin(kind string) Resource {
-	resource, ok := Builtin("v1", kind)
+func MustBuiltinResource(kind string) Resource {
+	resource, ok := BuiltinResource("v1", kind)
 	if !ok {
 		panic(kind + " is not in the table of built-in kinds")
 	}
@@ -69,13 +69,13 @@ func plural(kind string) string {
 	return name + "s"
 }
 
-// BuiltinByPlural returns the built-in API resource with a plural name, such as "deployments", in exactly the given
+// BuiltinResourceByPlural returns the built-in API resource with a plural name, such as "deployments", in exactly the given
 // apiVersion.
-func BuiltinByPlural(apiVersion, name string) (Resource, bool) {
+func BuiltinResourceByPlural(apiVersion, name string) (Resource, bool) {
 	for _, group := range builtins {
 		for kind := range strings.FieldsSeq(group.namespaced + " " + group.clusterScoped) {
 			if group.apiVersion == apiVersion && plural(kind) == name {
-				return Builtin(apiVersion, kind)
+				return BuiltinResource(apiVersion, kind)
 			}
 		}
 	}

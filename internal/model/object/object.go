@@ -87,8 +87,8 @@ func (o Object) List(path ...string) []any {
 	return l
 }
 
-// Objects returns the mappings in the list at a path. They are not copies.
-func (o Object) Objects(path ...string) []Object {
+// MapsAt returns the mappings in the list at a path. They are not copies.
+func (o Object) MapsAt(path ...string) []Object {
 	var found []Object
 	for _, item := range o.List(path...) {
 		if m, ok := item.(map[string]any); ok {

@@ -20,8 +20,8 @@ type Resource struct {
 	Preferred  bool
 }
 
-// Ref returns the reference to an object of this resource. It drops the namespace if the resource is cluster-scoped.
-func (r Resource) Ref(namespace, name string) Ref {
+// RefTo returns the reference to an object of this resource. It drops the namespace if the resource is cluster-scoped.
+func (r Resource) RefTo(namespace, name string) Ref {
 	if !r.Namespaced {
 		namespace = ""
 	}
@@ -29,7 +29,7 @@ func (r Resource) Ref(namespace, name string) Ref {
 }
 
 // Group returns the API group, which is "" for the core group.
-func (r Resource) Group() string { return r.Ref("", "").Group() }
+func (r Resource) Group() string { return r.RefTo("", "").Group() }
 
 // SupportsGet reports whether the resource supports the get verb. SelfSubjectAccessReview, for example, can only be
 // created.
@@ -38,7 +38,7 @@ func (r Resource) SupportsGet() bool { return r.Verbs == nil || slices.Contains(
 // ResourcesServedBy returns the resources that a CustomResourceDefinition asks the server to serve.
 func ResourcesServedBy(crd Object) []Resource {
 	var served []Resource
-	for _, version := range crd.Objects("spec", "versions") {
+	for _, version := range crd.MapsAt("spec", "versions") {
 		if version.Bool("served") {
 			served = append(served, Resource{
 				APIVersion: crd.String("spec", "group") + "/" + version.String("name"),
@@ -86,7 +86,7 @@ func (r Resource) MatchesAPIVersion(apiVersion string) bool {
 }
 
 // GroupKind returns the kind qualified by its group; see [Ref.GroupKind].
-func (r Resource) GroupKind() string { return r.Ref("", "").GroupKind() }
+func (r Resource) GroupKind() string { return r.RefTo("", "").GroupKind() }
 
 // GroupKindOfCRD returns the GroupKind of the objects that a CustomResourceDefinition defines.
 func GroupKindOfCRD(crd Object) string {
@@ -98,7 +98,7 @@ func (r Resource) CRDName() string { return r.Plural + "." + r.Group() }
 
 // VersionOfCRD returns the item of a CustomResourceDefinition's spec.versions that matches an apiVersion, or nil.
 func VersionOfCRD(crd Object, apiVersion string) Object {
-	for _, version := range crd.Objects("spec", "versions") {
+	for _, version := range crd.MapsAt("spec", "versions") {
 		if strings.HasSuffix(apiVersion, "/"+version.String("name")) {
 			return version
 		}

@@ -32,9 +32,9 @@ func (o Object) NormalisedWithStatus() Object {
 	return normalised
 }
 
-// Differs reports whether two states of an object differ, not counting the status, server-managed metadata, the
-// last-applied annotation and the ignored paths.
-func Differs(before, after Object, ignored ...Path) bool {
+// DiffersIgnoringStatus reports whether two states of an object differ, not counting the status, server-managed
+// metadata, the last-applied annotation and the ignored paths.
+func DiffersIgnoringStatus(before, after Object, ignored ...Path) bool {
 	before = before.Normalised()
 	after = after.Normalised()
 	for _, path := range ignored {

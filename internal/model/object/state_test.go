@@ -32,7 +32,8 @@ func TestWhichDifferencesCountAsAChange(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, "whether it differs", object.Differs(secretWith(t, c.before), secretWith(t, c.after), c.ignored...), c.want)
+			Equal(t, "whether it differs",
+				object.DiffersIgnoringStatus(secretWith(t, c.before), secretWith(t, c.after), c.ignored...), c.want)
 		})
 	}
 }
@@ -90,7 +91,7 @@ func TestWhichNamesEndInAContentHash(t *testing.T) {
 func TestNumbersKeepTheirDigitsAndOnlyNullFieldsAreDropped(t *testing.T) {
 	huge := json.Number("123456789012345678901234567890")
 	value := object.Object{"list": []any{json.Number("1"), json.Number("1.5"), huge, nil, map[string]any{"unset": nil}}}
-	object.ResolveNumbers(value)
+	object.ConvertJSONNumbers(value)
 	Equal(t, "it has a null field", object.HasNull(value), true)
 	object.DropNulls(value)
 	Equal(t, "the value", value["list"], []any{int64(1), 1.5, huge, nil, map[string]any{}})

@@ -48,8 +48,8 @@ func ReplaceScalars(value any, replace func(scalar any) any) any {
 	return value
 }
 
-// ResolveNumbers converts each json.Number inside a value to an int64 or a float64, in place. See [ParseNumber].
-func ResolveNumbers(value any) any {
+// ConvertJSONNumbers converts each json.Number inside a value to an int64 or a float64, in place. See [ParseNumber].
+func ConvertJSONNumbers(value any) any {
 	return ReplaceScalars(value, func(scalar any) any {
 		if n, ok := scalar.(json.Number); ok {
 			return ParseNumber(n)

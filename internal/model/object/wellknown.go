@@ -92,7 +92,7 @@ func (o Object) MergeStringDataIntoData() {
 
 // IsOwnedBy reports whether one of the object's ownerReferences has the given UID.
 func (o Object) IsOwnedBy(uid string) bool {
-	return uid != "" && slices.ContainsFunc(o.Objects("metadata", "ownerReferences"), func(owner Object) bool {
+	return uid != "" && slices.ContainsFunc(o.MapsAt("metadata", "ownerReferences"), func(owner Object) bool {
 		return owner["uid"] == uid
 	})
 }
@@ -129,8 +129,8 @@ func DeletesPVCsWithStatefulSet(o Object) bool {
 	return o.GroupKind() == "StatefulSet.apps" && policy == "Delete" && len(o.List("spec", "volumeClaimTemplates")) > 0
 }
 
-// InterceptsRequests reports whether an object changes how the API server handles later requests, as a webhook
+// IsAdmissionConfigOrAPIService reports whether an object changes how the API server handles later requests, as a webhook
 // configuration, an admission policy or an APIService does.
-func InterceptsRequests(ref Ref) bool {
+func IsAdmissionConfigOrAPIService(ref Ref) bool {
 	return ref.Group() == "admissionregistration.k8s.io" || ref.Group() == "apiregistration.k8s.io"
 }

@@ -73,9 +73,9 @@ func TestWhichKindsStoreDataOrInterceptRequests(t *testing.T) {
 		"StatefulSet":                  {},
 	} {
 		t.Run(kind, func(t *testing.T) {
-			ref := object.MustBuiltin(kind).Ref("shop", "a")
+			ref := object.MustBuiltinResource(kind).RefTo("shop", "a")
 			Equal(t, "whether it stores data", object.IsDataBearingKind(ref), want.storesData)
-			Equal(t, "whether it intercepts requests", object.InterceptsRequests(ref), want.intercepts)
+			Equal(t, "whether it intercepts requests", object.IsAdmissionConfigOrAPIService(ref), want.intercepts)
 		})
 	}
 }
@@ -120,12 +120,12 @@ func TestWhichResourcesAreBuiltIn(t *testing.T) {
 		"another version is not built in":       {"apps/v1beta1", "Deployment", "deployments", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			byKind, isBuiltin := object.Builtin(c.apiVersion, c.kind)
-			byPlural, _ := object.BuiltinByPlural(c.apiVersion, c.plural)
+			byKind, isBuiltin := object.BuiltinResource(c.apiVersion, c.kind)
+			byPlural, _ := object.BuiltinResourceByPlural(c.apiVersion, c.plural)
 			Equal(t, "the resource by its plural", byPlural, byKind)
 			Equal(t, "whether it is built in", []bool{isBuiltin, object.IsBuiltinVersion(c.apiVersion)}, []bool{c.want != "", c.want != ""})
 			if isBuiltin {
-				Equal(t, "the reference", byKind.Ref("shop", "a").String(), c.want)
+				Equal(t, "the reference", byKind.RefTo("shop", "a").String(), c.want)
 			}
 		})
 	}

@@ -38,22 +38,22 @@ func ownsPath(set *fieldpath.Set, live, applied any, path object.Path) bool {
 			return true
 		}
 		if inside := set.WithPrefix(element); !inside.Empty() {
-			return ownsPath(inside, step.ChildOf(live), step.ChildOf(applied), path[1:])
+			return ownsPath(inside, step.SelectFrom(live), step.SelectFrom(applied), path[1:])
 		}
 		// A leaf of the set owns everything inside it, unless it is a leaf only because it was applied as an empty
 		// mapping.
-		return !object.Equal(step.ChildOf(applied), map[string]any{})
+		return !object.Equal(step.SelectFrom(applied), map[string]any{})
 	}
 	return false
 }
 
 // selectsChild reports whether a step selects the child of value that the path element next names, which is a mapping
 // key or a list index.
-func selectsChild(step merge.Step, value any, next string) bool {
+func selectsChild(step merge.PathStep, value any, next string) bool {
 	items, isList := value.([]any)
 	if !isList {
 		return step.Name == next
 	}
 	i, err := strconv.Atoi(next)
-	return err == nil && i < len(items) && step.ChildOf(items[i:i+1]) != nil
+	return err == nil && i < len(items) && step.SelectFrom(items[i:i+1]) != nil
 }

@@ -19,6 +19,6 @@ func TestDroppedFromAtomic(t *testing.T) {
 		"spec: {}":                       "",
 		"metadata: {labels: {a: x}}":     "",
 	} {
-		Equal(t, definition, strings.Join(merge.FormatFields(DroppedFromAtomic(live, YAML(t, definition)), live), " "), want)
+		Equal(t, definition, strings.Join(merge.FormatKeyedPaths(KeysDroppedFromAtomicMaps(live, YAML(t, definition)), live), " "), want)
 	}
 }

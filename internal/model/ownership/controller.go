@@ -61,7 +61,7 @@ func isControllerName(manager string) bool {
 func IsCreatedByController(o object.Object) bool {
 	isController := func(e object.Object) bool { return e["subresource"] == nil && isControllerName(e.String("manager")) }
 	isPerson := func(e object.Object) bool { return isInteractiveTool(e.String("manager")) }
-	managers := o.Objects("metadata", "managedFields")
+	managers := o.MapsAt("metadata", "managedFields")
 	return len(o.List("metadata", "ownerReferences")) > 0 ||
 		slices.ContainsFunc(managers, isController) && !slices.ContainsFunc(managers, isPerson)
 }

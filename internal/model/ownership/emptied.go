@@ -13,17 +13,17 @@ import (
 // FieldsEmptiedByApply returns the mappings and lists of a custom resource that a manifest sets to {} or [], and whose
 // contents only this manager applied. Server-side apply turns such a field into null, which the server then stores or
 // rejects.
-func FieldsEmptiedByApply(live, definition object.Object, manager string) []merge.Field {
+func FieldsEmptiedByApply(live, definition object.Object, manager string) []merge.KeyedPath {
 	if _, builtin := schema.TypeOfKind(live.APIVersion(), live.Kind()); builtin {
 		return nil
 	}
 	ours, theirs := splitFields(entriesOf(live), func(e entry) bool { return e.appliesAs(manager) })
-	settled := merge.ForCreation(definition)
+	settled := merge.BodyForCreate(definition)
 	delete(settled, "metadata")
 	return emptiedAmong(ours, theirs, map[string]any(live), map[string]any(settled), nil)
 }
 
-func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Field) (found []merge.Field) {
+func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.KeyedPath) (found []merge.KeyedPath) {
 	inValue, inDefined := merge.ChildFinder(value), merge.ChildFinder(defined)
 	for element := range ours.Children.All() {
 		step := stepOf(element)
@@ -43,7 +43,7 @@ func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Fiel
 
 // ParentsLeftEmpty returns the mappings and lists that become empty when the given fields are removed, and that the
 // manifest does not have. It omits those that a controller owns, or that another manager set by server-side apply.
-func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, manager string) (parents []merge.Field) {
+func ParentsLeftEmpty(live, definition object.Object, fields []merge.KeyedPath, manager string) (parents []merge.KeyedPath) {
 	if len(fields) == 0 {
 		return nil
 	}
@@ -52,19 +52,19 @@ func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, mana
 	})
 	rest := merge.WithoutFields(live, fields)
 	for _, field := range fields {
-		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.PathIn(definition) == nil; parent = parent.Parent() {
+		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.IndexedPathIn(definition) == nil; parent = parent.Parent() {
 			if slices.ContainsFunc(others, func(e entry) bool { return owns(e.fields(), parent) }) {
 				break
 			}
-			rest.Delete(parent.PathIn(rest)...)
+			rest.Delete(parent.IndexedPathIn(rest)...)
 			parents = append(parents, parent)
 		}
 	}
 	return parents
 }
 
-func isEmptyAt(o object.Object, field merge.Field) bool {
-	path := field.PathIn(o)
+func isEmptyAt(o object.Object, field merge.KeyedPath) bool {
+	path := field.IndexedPathIn(o)
 	return path != nil && isEmpty(o.Get(path...))
 }
 

@@ -28,7 +28,7 @@ func TestFieldsEmptiedByApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := parse(t, c.kind+c.live, applied("m", owned), applied("other", c.theirs))
-			Equal(t, name, strings.Join(merge.FormatFields(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "),
+			Equal(t, name, strings.Join(merge.FormatKeyedPaths(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "),
 				c.want)
 		})
 	}
@@ -36,7 +36,7 @@ func TestFieldsEmptiedByApply(t *testing.T) {
 
 func TestParentsLeftEmpty(t *testing.T) {
 	const inner = "'f:spec': {'f:inner': {'.': {}}}"
-	removed := []merge.Field{{{Name: "spec"}, {Name: "inner"}, {Name: "a"}}}
+	removed := []merge.KeyedPath{{{Name: "spec"}, {Name: "inner"}, {Name: "a"}}}
 	for name, c := range map[string]struct{ keys, definition, writer, want string }{
 		"the last key":            {"a: x", "spec: {}", updated("m", inner), "spec.inner spec.inner.a"},
 		"two levels":              {"a: x", "", updated("m", inner), "spec spec.inner spec.inner.a"},
@@ -49,7 +49,7 @@ func TestParentsLeftEmpty(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			live := parse(t, gadget+"spec: {inner: {"+c.keys+"}}", c.writer)
 			all := append(ParentsLeftEmpty(live, parse(t, c.definition), removed, "m"), removed...)
-			Equal(t, name, strings.Join(merge.FormatFields(all, live), " "), c.want)
+			Equal(t, name, strings.Join(merge.FormatKeyedPaths(all, live), " "), c.want)
 		})
 	}
 }

@@ -28,7 +28,7 @@ type entry struct {
 
 func entriesOf(o object.Object) []entry {
 	var entries []entry
-	for _, item := range o.Objects("metadata", "managedFields") {
+	for _, item := range o.MapsAt("metadata", "managedFields") {
 		entries = append(entries, entry{
 			Manager:     Manager{Name: item.String("manager"), UsedServerSideApply: item.String("operation") == "Apply"},
 			time:        item.String("time"),
@@ -90,18 +90,18 @@ func pathOf(names ...string) fieldpath.Path {
 	return path
 }
 
-func stepOf(element fieldpath.PathElement) merge.Step {
+func stepOf(element fieldpath.PathElement) merge.PathStep {
 	switch {
 	case element.FieldName != nil:
-		return merge.Step{Name: *element.FieldName}
+		return merge.PathStep{Name: *element.FieldName}
 	case element.Value != nil:
-		return merge.Step{Value: (*element.Value).Unstructured()}
+		return merge.PathStep{Value: (*element.Value).Unstructured()}
 	case element.Key != nil:
 		keys := map[string]any{}
 		for _, key := range *element.Key {
 			keys[key.Name] = key.Value.Unstructured()
 		}
-		return merge.Step{Keys: keys}
+		return merge.PathStep{Keys: keys}
 	}
-	return merge.Step{}
+	return merge.PathStep{}
 }

@@ -29,32 +29,32 @@ func (e entry) isFromManifestTool() bool {
 	return e.subresource == "" && (e.Name == "hawser" || e.Name == "OpenAPI-Generator" || strings.HasPrefix(e.Name, "kubectl"))
 }
 
-// LeftoverCandidates returns the outermost fields that the live object has and its manifest lacks, and that only
+// LiveFieldsMissingFromManifest returns the outermost fields that the live object has and its manifest lacks, and that only
 // Hawser, kubernetes.core or kubectl wrote. managedFields also attributes server defaults to those writers, so each
 // candidate must be confirmed by a dry run; see [merge.ChangedFields].
-func LeftoverCandidates(o, definition object.Object) []merge.Field {
+func LiveFieldsMissingFromManifest(o, definition object.Object) []merge.KeyedPath {
 	return undefinedFields(o, definition, entry.isFromManifestTool)
 }
 
-// NoLongerWritten returns the fields that a server-side apply of a manifest would remove, if the manager's earlier updates
-// had been applies too. The result can include server defaults.
-func NoLongerWritten(o, definition object.Object, manager string) []merge.Field {
+// FieldsNoLongerInUpdate returns the fields that a server-side apply of a manifest would remove, if the manager's
+// earlier updates had been applies too. The result can include server defaults.
+func FieldsNoLongerInUpdate(o, definition object.Object, manager string) []merge.KeyedPath {
 	return undefinedFields(o, definition, func(e entry) bool { return e.Name == manager && e.subresource == "" })
 }
 
-// NoLongerApplied returns the fields that a server-side apply will remove, because only this manager applied them and
+// FieldsNoLongerApplied returns the fields that a server-side apply will remove, because only this manager applied them and
 // its manifest now omits them.
-func NoLongerApplied(o, definition object.Object, manager string) []merge.Field {
+func FieldsNoLongerApplied(o, definition object.Object, manager string) []merge.KeyedPath {
 	return undefinedFields(o, definition, func(e entry) bool { return e.appliesAs(manager) })
 }
 
 // undefinedFields returns the outermost fields that a manifest lacks, and that are owned only by entries for which
 // isOurs is true.
-func undefinedFields(o, definition object.Object, isOurs func(entry) bool) []merge.Field {
+func undefinedFields(o, definition object.Object, isOurs func(entry) bool) []merge.KeyedPath {
 	return undefinedAmong(entriesOf(o), o, definition, isOurs)
 }
 
-func undefinedAmong(entries []entry, o, definition object.Object, isOurs func(entry) bool) []merge.Field {
+func undefinedAmong(entries []entry, o, definition object.Object, isOurs func(entry) bool) []merge.KeyedPath {
 	ours, theirs := splitFields(entries, isOurs)
 	kept := fieldpath.NewSet()
 	for _, path := range neverLeftover {
@@ -66,8 +66,8 @@ func undefinedAmong(entries []entry, o, definition object.Object, isOurs func(en
 	return undefinedOwnedFields(ours.RecursiveDifference(kept), theirs.Union(kept), map[string]any(o), map[string]any(definition), t, nil)
 }
 
-func undefinedOwnedFields(ours, theirs *fieldpath.Set, value, defined any, t schema.Type, at merge.Field) []merge.Field {
-	var found []merge.Field
+func undefinedOwnedFields(ours, theirs *fieldpath.Set, value, defined any, t schema.Type, at merge.KeyedPath) []merge.KeyedPath {
+	var found []merge.KeyedPath
 	inValue, inDefined := merge.ChildFinder(value), merge.ChildFinder(defined)
 	for _, element := range firstElements(ours) {
 		step := stepOf(element)
@@ -75,7 +75,7 @@ func undefinedOwnedFields(ours, theirs *fieldpath.Set, value, defined any, t sch
 		if child == nil {
 			continue
 		}
-		childType := t.Item()
+		childType := t.ListItemType()
 		if step.Name != "" {
 			childType = t.Field(step.Name).Type
 		}

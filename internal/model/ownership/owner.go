@@ -35,9 +35,9 @@ func containsPath(set *fieldpath.Set, path fieldpath.Path) bool {
 	return true
 }
 
-// OtherOwner returns the name of a field manager that owns a field, or "" if there is none. It ignores the server-side
-// apply entry of the manager except.
-func OtherOwner(o object.Object, field merge.Field, except string) string {
+// OtherManagerOfField returns the name of a field manager that owns a field, or "" if there is none. It ignores the
+// server-side apply entry of the manager except.
+func OtherManagerOfField(o object.Object, field merge.KeyedPath, except string) string {
 	for _, e := range entriesOf(o) {
 		if !e.appliesAs(except) && owns(e.fields(), field) {
 			return e.Name
@@ -46,7 +46,7 @@ func OtherOwner(o object.Object, field merge.Field, except string) string {
 	return ""
 }
 
-func owns(set *fieldpath.Set, field merge.Field) bool {
+func owns(set *fieldpath.Set, field merge.KeyedPath) bool {
 	if len(field) == 0 {
 		return true
 	}
@@ -61,9 +61,9 @@ func owns(set *fieldpath.Set, field merge.Field) bool {
 
 // sameStep reports whether two steps select the same field or list item. wanted may omit keys that have defaults, as a
 // manifest does.
-func sameStep(owned, wanted merge.Step) bool {
+func sameStep(owned, wanted merge.PathStep) bool {
 	if owned.Keys != nil {
-		return wanted.ChildOf([]any{owned.Keys}) != nil
+		return wanted.SelectFrom([]any{owned.Keys}) != nil
 	}
 	return owned.Name == wanted.Name && object.Equal(owned.Value, wanted.Value)
 }
@@ -75,9 +75,9 @@ func LacksStatusSubresource(o object.Object) bool {
 	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e entry) bool { return e.subresource != "" })
 }
 
-// LastEditor returns the field manager, other than except, that most recently wrote the field at a path or anything
+// LastManagerToWrite returns the field manager, other than except, that most recently wrote the field at a path or anything
 // inside it. It returns "" if there is none, as for a removed field, since managedFields does not record removals.
-func LastEditor(live object.Object, path object.Path, except string) string {
+func LastManagerToWrite(live object.Object, path object.Path, except string) string {
 	var editor entry
 	for _, e := range entriesOf(live) {
 		if e.Name != except && e.time >= editor.time && ownsPath(e.fields(), map[string]any(live), nil, path) {
@@ -90,12 +90,12 @@ func LastEditor(live object.Object, path object.Path, except string) string {
 // IsUpdatedBy reports whether any of the given field managers owns fields through an update or a patch, as opposed to
 // server-side apply.
 func IsUpdatedBy(o object.Object, managers ...string) bool {
-	return len(WithoutUpdatesBy(o, managers...)) < len(o.List("metadata", "managedFields"))
+	return len(ManagedFieldsWithoutUpdatesBy(o, managers...)) < len(o.List("metadata", "managedFields"))
 }
 
-// WithoutUpdatesBy returns an object's managedFields without the given managers' Update entries. Their Apply entries
-// are kept.
-func WithoutUpdatesBy(o object.Object, managers ...string) []any {
+// ManagedFieldsWithoutUpdatesBy returns an object's managedFields without the given managers' Update entries. Their
+// Apply entries are kept.
+func ManagedFieldsWithoutUpdatesBy(o object.Object, managers ...string) []any {
 	return slices.DeleteFunc(slices.Clone(o.List("metadata", "managedFields")), func(item any) bool {
 		fields, _ := item.(map[string]any)
 		e := object.Object(fields)

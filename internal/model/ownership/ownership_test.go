@@ -94,7 +94,7 @@ func TestLeftoverCandidates(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := merge.FormatFields(LeftoverCandidates(c.live, parse(t, c.definition)), c.live)
+			got := merge.FormatKeyedPaths(LiveFieldsMissingFromManifest(c.live, parse(t, c.definition)), c.live)
 			if strings.Join(got, " ") != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -107,24 +107,25 @@ func TestOtherOwner(t *testing.T) {
 		applied("me", "f:spec: {f:type: {}}"),
 		updated("me", "f:spec: {f:clusterIP: {}}"),
 		updated("them", `f:metadata: {f:finalizers: {'v:"a"': {}}}, f:spec: {f:selector: {}, f:ports: {`+port80+": {f:name: {}}}}"))
-	spec := merge.Field{{Name: "spec"}}
-	port := func(number int64) merge.Field {
-		return append(spec.Child(merge.Step{Name: "ports"}), merge.Step{Keys: map[string]any{"port": number}}, merge.Step{Name: "name"})
+	spec := merge.KeyedPath{{Name: "spec"}}
+	port := func(number int64) merge.KeyedPath {
+		return append(spec.Child(merge.PathStep{Name: "ports"}),
+			merge.PathStep{Keys: map[string]any{"port": number}}, merge.PathStep{Name: "name"})
 	}
 	for name, c := range map[string]struct {
-		field merge.Field
+		field merge.KeyedPath
 		want  string
 	}{
-		"only applied by the exception": {spec.Child(merge.Step{Name: "type"}), ""},
-		"updated under the same name":   {spec.Child(merge.Step{Name: "clusterIP"}), "me"},
-		"inside an atomic field":        {append(spec, merge.Step{Name: "selector"}, merge.Step{Name: "app"}), "them"},
+		"only applied by the exception": {spec.Child(merge.PathStep{Name: "type"}), ""},
+		"updated under the same name":   {spec.Child(merge.PathStep{Name: "clusterIP"}), "me"},
+		"inside an atomic field":        {append(spec, merge.PathStep{Name: "selector"}, merge.PathStep{Name: "app"}), "them"},
 		"an item by some of its keys":   {port(80), "them"},
 		"another item":                  {port(81), ""},
-		"a value of a set":              {merge.Field{{Name: "metadata"}, {Name: "finalizers"}, {Value: "a"}}, "them"},
-		"another value of a set":        {merge.Field{{Name: "metadata"}, {Name: "finalizers"}, {Value: "b"}}, ""},
+		"a value of a set":              {merge.KeyedPath{{Name: "metadata"}, {Name: "finalizers"}, {Value: "a"}}, "them"},
+		"another value of a set":        {merge.KeyedPath{{Name: "metadata"}, {Name: "finalizers"}, {Value: "b"}}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := OtherOwner(live, c.field, "me"); got != c.want {
+			if got := OtherManagerOfField(live, c.field, "me"); got != c.want {
 				t.Errorf("%s: got %q, want %q", name, got, c.want)
 			}
 		})
@@ -162,7 +163,7 @@ func TestDroppedStringData(t *testing.T) {
 		"not a Secret":         {parse(t, configMap+"data: {a: x, b: x}", mine), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := merge.FormatFields(DroppedStringData(c.live, parse(t, "data: {a: x}"), "me"), c.live)
+			got := merge.FormatKeyedPaths(DroppedStringDataKeys(c.live, parse(t, "data: {a: x}"), "me"), c.live)
 			if strings.Join(got, " ") != c.want {
 				t.Errorf("%s: got %q, want %q", name, got, c.want)
 			}
@@ -244,7 +245,7 @@ func TestDroppedAliases(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := parse(t, podSpec("serviceAccountName: a, serviceAccount: a"), c.entries...)
-			if got := DroppedFields(live, parse(t, podSpec(c.definition)), "me"); len(got) != c.want {
+			if got := DroppedFieldsThatApplyKeeps(live, parse(t, podSpec(c.definition)), "me"); len(got) != c.want {
 				t.Errorf("%s: got %v", name, got)
 			}
 		})

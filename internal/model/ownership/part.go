@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// PartManagedBy returns a manifest reduced to the fields that a field manager owns in the live object. If the live
+// FieldsManagedBy returns a manifest reduced to the fields that a field manager owns in the live object. If the live
 // object has no managedFields, it returns the whole manifest.
-func PartManagedBy(manager string, definition, live object.Object) object.Object {
+func FieldsManagedBy(manager string, definition, live object.Object) object.Object {
 	entries := entriesOf(live)
 	if len(entries) == 0 {
 		return definition
@@ -38,7 +38,7 @@ func ownedPart(owned, ownedByAny *fieldpath.Set, value any) any {
 	case []any:
 		part, steps := []any{}, firstElements(owned)
 		for _, item := range v {
-			selectsItem := func(step fieldpath.PathElement) bool { return stepOf(step).ChildOf([]any{item}) != nil }
+			selectsItem := func(step fieldpath.PathElement) bool { return stepOf(step).SelectFrom([]any{item}) != nil }
 			if i := slices.IndexFunc(steps, selectsItem); i >= 0 {
 				inside := ownedPart(owned.WithPrefix(steps[i]), ownedByAny.WithPrefix(steps[i]), item)
 				part = append(part, withKeys(inside, stepOf(steps[i]).Keys))

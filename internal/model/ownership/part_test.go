@@ -17,6 +17,6 @@ func TestPartManagedBy(t *testing.T) {
 		`{manager: helm, fieldsV1: {"f:data": {".": {}}}}, {manager: operator, fieldsV1: {"f:data": {"f:a": {}}}}`: "{data: {}}",
 		"": definition,
 	} {
-		Equal(t, fields, PartManagedBy("helm", YAML(t, definition), YAML(t, "metadata: {managedFields: [%s]}", fields)), YAML(t, want))
+		Equal(t, fields, FieldsManagedBy("helm", YAML(t, definition), YAML(t, "metadata: {managedFields: [%s]}", fields)), YAML(t, want))
 	}
 }

@@ -7,23 +7,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// DroppedStringData returns the keys of a Secret that only this manager applied, under stringData, and that its
+// DroppedStringDataKeys returns the keys of a Secret that only this manager applied, under stringData, and that its
 // manifest now omits. Server-side apply would keep them, because the manager owns stringData and not data; see
 // [merge.WithStringDataAsWritten].
-func DroppedStringData(live, definition object.Object, manager string) []merge.Field {
+func DroppedStringDataKeys(live, definition object.Object, manager string) []merge.KeyedPath {
 	if live.GroupKind() != object.Secret {
 		return nil
 	}
-	var dropped []merge.Field
+	var dropped []merge.KeyedPath
 	for _, e := range entriesOf(live) {
 		if !e.appliesAs(manager) {
 			continue
 		}
 		for _, key := range firstElements(e.fields().WithPrefix(fieldpath.FieldNameElement("stringData"))) {
-			stored := merge.Field{{Name: "data"}, stepOf(key)}
-			applied := merge.Field{{Name: "stringData"}, stepOf(key)}
-			shared := OtherOwner(live, stored, manager) != "" || OtherOwner(live, applied, manager) != ""
-			if !shared && stored.PathIn(live) != nil && stored.PathIn(definition) == nil {
+			stored := merge.KeyedPath{{Name: "data"}, stepOf(key)}
+			applied := merge.KeyedPath{{Name: "stringData"}, stepOf(key)}
+			shared := OtherManagerOfField(live, stored, manager) != "" || OtherManagerOfField(live, applied, manager) != ""
+			if !shared && stored.IndexedPathIn(live) != nil && stored.IndexedPathIn(definition) == nil {
 				dropped = append(dropped, stored)
 			}
 		}

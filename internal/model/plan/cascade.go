@@ -12,7 +12,7 @@ import (
 
 // checkCascade refuses a write that would delete dependent objects which the plan does not list, or whose dependants
 // cannot be listed now.
-func (g *Guard) checkCascade(w *Write, e journal.Entry) *RefusalError {
+func (g *Guard) checkCascade(w *PlannedWrite, e journal.Entry) *RefusalError {
 	if e.Cascade == nil {
 		return nil
 	}
@@ -39,14 +39,14 @@ func (g *Guard) checkCascade(w *Write, e journal.Entry) *RefusalError {
 
 // isApproved reports whether the plan allows a dependent object to be deleted. The object may be listed under any
 // planned write, because an object with two owners is deleted with whichever owner goes last.
-func (g *Guard) isApproved(w *Write, lost mutation.Dependant) bool {
+func (g *Guard) isApproved(w *PlannedWrite, lost mutation.Dependant) bool {
 	return g.state.Get(approvedDeletionKey(g.cluster.id, lost.String()), new(bool)) || wasUnlistedInPreview(w, lost.GroupKind()) ||
 		lost.CreatedByController && slices.Contains(w.CountedKinds, lost.Kind)
 }
 
 // wasUnlistedInPreview reports whether the preview could not list a kind. The reviewer saw that warning and approved
 // the plan anyway.
-func wasUnlistedInPreview(w *Write, groupKind string) bool {
+func wasUnlistedInPreview(w *PlannedWrite, groupKind string) bool {
 	kind, group, _ := strings.Cut(groupKind, ".")
 	return slices.ContainsFunc(w.UnlistedKinds, func(unseen string) bool {
 		return unseen == groupKind || unseen == "*" || unseen == "*."+group || unseen == kind && kind != "*"
@@ -74,7 +74,7 @@ func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Dependant) bo
 // now. Any object can own any other, so requiring every kind would stop a user with fewer permissions than the planner
 // from deleting anything. A forbidden kind therefore blocks the write only if objects of that kind are likely to be
 // deleted.
-func (g *Guard) mustBeListable(w *Write, e journal.Entry, unseen mutation.UnlistedKind) bool {
+func (g *Guard) mustBeListable(w *PlannedWrite, e journal.Entry, unseen mutation.UnlistedKind) bool {
 	_, builtin := schema.TypeOfKind(e.Ref.APIVersion, e.Ref.Kind)
 	isHolder := object.IsDataBearingKind(e.Ref) && e.Ref.GroupKind() != object.PersistentVolumeClaim &&
 		e.Ref.GroupKind() != "PersistentVolume"

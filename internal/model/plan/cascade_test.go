@@ -10,21 +10,21 @@ import (
 )
 
 func claim(name string) mutation.Dependant {
-	return mutation.Dependant{Ref: object.MustBuiltin(object.PersistentVolumeClaim).Ref("ns", name), UID: name, Created: "2000"}
+	return mutation.Dependant{Ref: object.MustBuiltinResource(object.PersistentVolumeClaim).RefTo("ns", name), UID: name, Created: "2000"}
 }
 
 func owner(t *testing.T, apiVersion, kind string) object.Object {
 	return YAML(t, "{apiVersion: %s, kind: %s, metadata: {name: ns, uid: u, creationTimestamp: '2020'}}", apiVersion, kind)
 }
 
-func deletionOf(o object.Object, cascade mutation.Cascade) journal.Entry {
+func deletionOf(o object.Object, cascade mutation.CascadedDeletions) journal.Entry {
 	e := step(o, nil)
 	e.Cascade = &cascade
 	return e
 }
 
 func TestWhatADeletionMayTake(t *testing.T) {
-	type cascade = mutation.Cascade
+	type cascade = mutation.CascadedDeletions
 	losing := func(lost ...mutation.Dependant) cascade { return cascade{Deleted: lost} }
 	blind := func(unseen mutation.UnlistedKind) cascade {
 		return cascade{UnlistedKinds: []mutation.UnlistedKind{unseen}}
@@ -32,7 +32,7 @@ func TestWhatADeletionMayTake(t *testing.T) {
 	namespace, role, database := owner(t, "v1", "Namespace"), owner(t, "v1", "ConfigMap"), owner(t, "example.com/v1", "Database")
 	fault := mutation.UnlistedKind{Kind: object.PersistentVolumeClaim}
 	forbidden := mutation.UnlistedKind{Kind: object.PersistentVolumeClaim, Forbidden: true}
-	pod := mutation.Dependant{Ref: object.MustBuiltin("Pod").Ref("ns", "web-abc"), Ephemeral: true}
+	pod := mutation.Dependant{Ref: object.MustBuiltinResource("Pod").RefTo("ns", "web-abc"), Ephemeral: true}
 	for name, c := range map[string]struct {
 		of           object.Object
 		planned, now cascade
@@ -88,14 +88,14 @@ func TestWhatWasCreatedDuringTheRunMayBeDeleted(t *testing.T) {
 			deletion.BeforeIsSimulated, deletion.Stored = true, c.first.Before
 			g := guardOf(t, planOf(c.first, deletion))
 			Equal(t, "the first write", try(g, c.first), admitted)
-			Equal(t, name, try(g, deletionOf(c.first.After, mutation.Cascade{Deleted: []mutation.Dependant{c.lost}})), c.want)
+			Equal(t, name, try(g, deletionOf(c.first.After, mutation.CascadedDeletions{Deleted: []mutation.Dependant{c.lost}})), c.want)
 		})
 	}
 }
 
 func TestWhichHooksMayBeDeletedUnplanned(t *testing.T) {
 	owning := hookRemoval(t, "batch/v1", "Job")
-	owning.Cascade = &mutation.Cascade{Deleted: []mutation.Dependant{claim("data")}}
+	owning.Cascade = &mutation.CascadedDeletions{Deleted: []mutation.Dependant{claim("data")}}
 	stranger := hookRemoval(t, "v1", "Service")
 	stranger.Before.Delete("metadata", "annotations")
 	for name, c := range map[string]struct {

@@ -24,7 +24,7 @@ func (g *Guard) isClaimOfNewStatefulSet(e journal.Entry) bool {
 	parts := strings.Split(e.Ref.Name, "-")
 	for start := 1; start < len(parts)-1; start++ {
 		name := strings.Join(parts[start:len(parts)-1], "-")
-		claim.Owners = append(claim.Owners, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, name))
+		claim.Owners = append(claim.Owners, object.MustBuiltinResource("StatefulSet").RefTo(e.Ref.Namespace, name))
 	}
 	return e.BeforeIsSimulated && assume.IsAssumed(e.Before) || g.wasCreatedDuringRun(e, claim)
 }

@@ -24,12 +24,12 @@ func fingerprinterOf(identity string) fingerprinter {
 	return fingerprinter{id: hex.EncodeToString(id[:8]), key: key[:]}
 }
 
-func fingerprinterFor(c journal.Cluster) fingerprinter {
+func fingerprinterFor(c journal.ClusterIdentity) fingerprinter {
 	return fingerprinterOf(cmp.Or(c.UID, c.Address))
 }
 
 // ClusterID returns an opaque identifier for a cluster, which reveals neither its address nor its UID.
-func ClusterID(c journal.Cluster) string { return fingerprinterFor(c).id }
+func ClusterID(c journal.ClusterIdentity) string { return fingerprinterFor(c).id }
 
 func (c fingerprinter) fingerprint(value any) string {
 	mac := hmac.New(sha256.New, c.key)
@@ -45,7 +45,7 @@ type ClusterAlias struct {
 	Key     []byte `json:"key"` // the cluster's hash key, encrypted with a key derived from the address
 }
 
-func aliasOf(c journal.Cluster) ClusterAlias {
+func aliasOf(c journal.ClusterIdentity) ClusterAlias {
 	byUID, byAddress := fingerprinterOf(c.UID), fingerprinterOf(c.Address)
 	return ClusterAlias{Address: byAddress.id, Cluster: byUID.id, Key: xor(byUID.key, fingerprinterOf(byUID.id+c.Address).key)}
 }
@@ -64,7 +64,7 @@ type clusters struct {
 
 // find returns the fingerprinter that the plan used for a cluster. Clusters are matched by address only if the planning
 // or the applying user could not read the UID, so a cluster rebuilt at the same address does not match.
-func (known clusters) find(c journal.Cluster) fingerprinter {
+func (known clusters) find(c journal.ClusterIdentity) fingerprinter {
 	own, byAddress := fingerprinterFor(c), fingerprinterOf(c.Address)
 	if known.IDs[own.id] {
 		return own

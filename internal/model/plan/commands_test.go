@@ -11,7 +11,7 @@ func TestHowACommandRunsUnderThePlan(t *testing.T) {
 	known, left := journal.Preview{UsedEndpoint: true}, journal.Preview{BypassedEndpoint: true}
 	for name, c := range map[string]struct {
 		steps []journal.Preview
-		want  CommandMode
+		want  CommandGuardMode
 	}{
 		"not reached":                 {[]journal.Preview{{}}, ""},
 		"known":                       {[]journal.Preview{known, known}, Guarded},

@@ -12,9 +12,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Caller is the Ansible task whose writes a Guard checks. A hawser command that runs without Ansible uses the zero
+// GuardedTask is the Ansible task whose writes a Guard checks. A hawser command that runs without Ansible uses the zero
 // Caller.
-type Caller struct {
+type GuardedTask struct {
 	journal.Task
 	// NotReachedByPreview is true if the preview did not run this task on this host, so the task may not make any
 	// planned write.
@@ -27,28 +27,28 @@ type Caller struct {
 // does not contain. It is safe for concurrent use.
 type Guard struct {
 	cluster fingerprinter
-	caller  Caller
+	caller  GuardedTask
 
-	mu      *sync.Mutex // shared with the copies made by TrialCopy, which read the same State
-	state   State
+	mu      *sync.Mutex // shared with the copies made by CopyForDryRun, which read the same KeyValueStore
+	state   KeyValueStore
 	planned map[string][]*numberedWrite
 	refused bool
 }
 
 // NewGuard returns a Guard for the plan that [Plan.StoreIn] has stored in state.
-func NewGuard(state State, c journal.Cluster, caller Caller) *Guard {
+func NewGuard(state KeyValueStore, c journal.ClusterIdentity, caller GuardedTask) *Guard {
 	var known clusters
 	state.Get(clustersKey, &known)
 	return &Guard{cluster: known.find(c), caller: caller, mu: &sync.Mutex{}, state: state, planned: map[string][]*numberedWrite{}}
 }
 
-// TrialCopy returns a copy of the guard for trying writes out. Writes that the copy admits are not marked as made in
+// CopyForDryRun returns a copy of the guard for trying writes out. Writes that the copy admits are not marked as made in
 // the original.
-func (g *Guard) TrialCopy() *Guard {
+func (g *Guard) CopyForDryRun() *Guard {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	rehearsal := *g
-	rehearsal.state = &MemoryState{Parent: g.state}
+	rehearsal.state = &InMemoryStore{Parent: g.state}
 	return &rehearsal
 }
 
@@ -76,12 +76,12 @@ func (g *Guard) plannedWritesFor(ref object.Ref) (found []*numberedWrite) {
 	return found
 }
 
-// keysOf returns the State keys under which writes to an object may be planned: by its exact name, or under a wildcard.
-// A wildcard namespace is tried only if this run created the namespace, so a pattern never matches a namespace that
-// already existed.
+// keysOf returns the KeyValueStore keys under which writes to an object may be planned: by its exact name, or under a
+// wildcard. A wildcard namespace is tried only if this run created the namespace, so a pattern never matches a
+// namespace that already existed.
 func (g *Guard) keysOf(ref object.Ref) (keys []string) {
 	namespaces := []string{ref.Namespace}
-	if ref.Namespace != "" && slices.ContainsFunc(predict.NamespaceCreatingRefs(ref.Namespace), g.isNew) {
+	if ref.Namespace != "" && slices.ContainsFunc(predict.RefsThatCreateNamespace(ref.Namespace), g.isNew) {
 		namespaces = append(namespaces, "*")
 	}
 	for _, name := range []string{ref.Name, "*"} {
@@ -135,10 +135,10 @@ func (g *Guard) HasPlannedAction(ref object.Ref, action mutation.Action) bool {
 	return slices.ContainsFunc(g.plannedWritesFor(ref), func(w *numberedWrite) bool { return w.Action == action })
 }
 
-// Admit checks a write against the plan just before it is sent. If the write is allowed, Admit marks the matching
+// CheckWrite checks a write against the plan just before it is sent. If the write is allowed, CheckWrite marks the matching
 // planned write as being sent, and sets e.PlannedWriteNumber. Otherwise it returns a [*Refusal], or an error from
-// the State.
-func (g *Guard) Admit(e *journal.Entry) error {
+// the KeyValueStore.
+func (g *Guard) CheckWrite(e *journal.Entry) error {
 	if needsNoApproval(*e) {
 		return nil
 	}
@@ -203,7 +203,7 @@ func (g *Guard) check(w *numberedWrite, e journal.Entry, all []*numberedWrite) *
 	anyOrder := slices.ContainsFunc(all, func(other *numberedWrite) bool {
 		return other != w && other.Action == mutation.Update && other.Task.Host != w.Task.Host
 	})
-	return cmp.Or(g.cluster.compare(&w.Write, e, anyOrder), g.checkCascade(&w.Write, e))
+	return cmp.Or(g.cluster.compare(&w.PlannedWrite, e, anyOrder), g.checkCascade(&w.PlannedWrite, e))
 }
 
 // mayDeleteWithoutPlannedUID reports whether a deletion is allowed when the plan did not record the object's UID, for
@@ -244,8 +244,8 @@ func (g *Guard) isAllowedUnplanned(e journal.Entry, planned []*numberedWrite) bo
 
 // combinedCascadeLimits combines what the planned writes of an object record about unlisted and counted dependants. It
 // is used to check the dependants of a deletion that is not itself in the plan.
-func combinedCascadeLimits(planned []*numberedWrite) *Write {
-	var all Write
+func combinedCascadeLimits(planned []*numberedWrite) *PlannedWrite {
+	var all PlannedWrite
 	for _, w := range planned {
 		all.UnlistedKinds = append(all.UnlistedKinds, w.UnlistedKinds...)
 		all.CountedKinds = append(all.CountedKinds, w.CountedKinds...)
@@ -288,9 +288,9 @@ func (g *Guard) checkAfterRefusal(e journal.Entry) *RefusalError {
 	return nil
 }
 
-// Complete records the result of a write that was passed to Admit. If the write did not succeed, its planned write can
-// be used again.
-func (g *Guard) Complete(e journal.Entry) error {
+// RecordResult records the result of a write that was passed to CheckWrite. If the write did not succeed, its planned
+// write can be used again.
+func (g *Guard) RecordResult(e journal.Entry) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.refused = g.refused || e.Outcome == journal.Refused

@@ -42,30 +42,33 @@ func TestWhatTheGuardAdmits(t *testing.T) {
 }
 
 func TestAPlannedWriteIsUsedOnce(t *testing.T) {
-	for outcome, want := range map[journal.Outcome]RefusalCause{journal.Written: AlreadyMade, journal.Rejected: admitted} {
+	for outcome, want := range map[journal.WriteOutcome]RefusalCause{journal.Written: AlreadyMade, journal.Rejected: admitted} {
 		state := loaded(t, example(t))
 		first := write(t, "new", "", "k: a")
 		first.Outcome = outcome
-		try(NewGuard(state, here, Caller{Task: someTask}), first)
-		Equal(t, "again after it was "+string(outcome), try(NewGuard(state, here, Caller{Task: someTask}), write(t, "new", "", "k: a")),
+		try(NewGuard(state, here, GuardedTask{Task: someTask}), first)
+		Equal(t, "again after it was "+string(outcome),
+			try(NewGuard(state, here, GuardedTask{Task: someTask}), write(t, "new", "", "k: a")),
 			want)
 	}
 	g := guardOf(t, example(t))
-	try(g.TrialCopy(), write(t, "new", "", "k: a"))
+	try(g.CopyForDryRun(), write(t, "new", "", "k: a"))
 	Equal(t, "after a rehearsal", try(g, write(t, "new", "", "k: a")), admitted)
 }
 
 func TestAPatchThatChangesNothingUsesUpNoPlannedWrite(t *testing.T) {
 	for name, c := range map[string]struct {
-		planned      Write
+		planned      PlannedWrite
 		after        string
 		whole, wants bool
 	}{
-		"a patch that changes a field":    {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}}, "k: b", false, true},
-		"a patch that changes nothing":    {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}}, "k: a", false, false},
-		"an apply, which may drop a key":  {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}}, "k: a", true, true},
-		"the planned write is optional":   {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}, Optional: true}, "k: a", false, true},
-		"only a webhook was to change it": {Write{}, "k: a", false, true},
+		"a patch that changes a field":   {PlannedWrite{HashedEdit: HashedEdit{After: FieldHashes{"data.k": "x"}}}, "k: b", false, true},
+		"a patch that changes nothing":   {PlannedWrite{HashedEdit: HashedEdit{After: FieldHashes{"data.k": "x"}}}, "k: a", false, false},
+		"an apply, which may drop a key": {PlannedWrite{HashedEdit: HashedEdit{After: FieldHashes{"data.k": "x"}}}, "k: a", true, true},
+		"the planned write is optional": {
+			PlannedWrite{HashedEdit: HashedEdit{After: FieldHashes{"data.k": "x"}}, Optional: true}, "k: a", false, true,
+		},
+		"only a webhook was to change it": {PlannedWrite{}, "k: a", false, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := write(t, "old", "k: a", c.after)
@@ -78,17 +81,17 @@ func TestAPatchThatChangesNothingUsesUpNoPlannedWrite(t *testing.T) {
 
 func TestWhoMayMakeAPlannedWrite(t *testing.T) {
 	for name, c := range map[string]struct {
-		caller Caller
+		caller GuardedTask
 		want   RefusalCause
 	}{
-		"its own task":             {Caller{Task: someTask}, admitted},
-		"a fork for another host":  {Caller{Task: journal.Task{ID: "1", Host: "other"}}, admitted},
-		"another task on its host": {Caller{Task: journal.Task{ID: "2", Host: "h"}}, DifferentTask},
+		"its own task":             {GuardedTask{Task: someTask}, admitted},
+		"a fork for another host":  {GuardedTask{Task: journal.Task{ID: "1", Host: "other"}}, admitted},
+		"another task on its host": {GuardedTask{Task: journal.Task{ID: "2", Host: "h"}}, DifferentTask},
 		"a host where it was not previewed": {
-			Caller{Task: journal.Task{ID: "1", Host: "other"}, NotReachedByPreview: true}, DifferentTask,
+			GuardedTask{Task: journal.Task{ID: "1", Host: "other"}, NotReachedByPreview: true}, DifferentTask,
 		},
 		"its own task after another refusal": {
-			Caller{Task: someTask, HasRunBeenRefused: func() bool { return true }}, DeletionAfterRefusal,
+			GuardedTask{Task: someTask, HasRunBeenRefused: func() bool { return true }}, DeletionAfterRefusal,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -101,7 +104,7 @@ func TestAfterARefusal(t *testing.T) {
 	undoing := write(t, "new", "k: a", "")
 	undoing.IsRollback = true
 	scaling := write(t, "old", "k: a, o: a", "k: b, o: a")
-	scaling.Cascade = &mutation.Cascade{Deleted: []mutation.Dependant{claim("data-1")}}
+	scaling.Cascade = &mutation.CascadedDeletions{Deleted: []mutation.Dependant{claim("data-1")}}
 	for name, c := range map[string]struct {
 		next journal.Entry
 		want RefusalCause
@@ -222,7 +225,7 @@ func TestHostsMayMakeASharedObjectInAnyOrder(t *testing.T) {
 	byTurns := func(first, second string) *journal.Journal {
 		update := write(t, "shared", first+": x", first+": x, "+second+": x")
 		update.BeforeIsSimulated = true
-		return &journal.Journal{Calls: []*journal.Call{
+		return &journal.Journal{Calls: []*journal.PluginCall{
 			{Task: on(first), Entries: []journal.Entry{write(t, "shared", "", first+": x")}},
 			{Task: on(second), Entries: []journal.Entry{update}},
 		}}
@@ -241,23 +244,23 @@ func TestHostsMayMakeASharedObjectInAnyOrder(t *testing.T) {
 		"it deletes the object":           {"a: x", "", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := NewGuard(loaded(t, p), here, Caller{Task: on("b")})
+			g := NewGuard(loaded(t, p), here, GuardedTask{Task: on("b")})
 			Equal(t, name, try(g, write(t, "shared", c.before, c.after)) == admitted, c.allowed)
 		})
 	}
 }
 
 func TestForksMayRaceForOneName(t *testing.T) {
-	on := func(state State, host string) *Guard {
-		return NewGuard(state, here, Caller{Task: journal.Task{ID: "1", Host: host}})
+	on := func(state KeyValueStore, host string) *Guard {
+		return NewGuard(state, here, GuardedTask{Task: journal.Task{ID: "1", Host: host}})
 	}
 	state := loaded(t, example(t))
 	first, second := write(t, "new", "", "k: a"), write(t, "new", "", "k: a")
-	Must(t, on(state, "h").Admit(&first))
+	Must(t, on(state, "h").CheckWrite(&first))
 	Equal(t, "the same host, while it is on its way", try(on(state, "h"), second), AlreadyMade)
-	Must(t, on(state, "other").Admit(&second))
+	Must(t, on(state, "other").CheckWrite(&second))
 	second.Outcome = journal.Rejected
-	Must(t, errors.Join(on(state, "h").Complete(first), on(state, "other").Complete(second)))
+	Must(t, errors.Join(on(state, "h").RecordResult(first), on(state, "other").RecordResult(second)))
 	Equal(t, "the loser, once it has been made", try(on(state, "other"), write(t, "new", "", "k: a")), AlreadyMade)
 
 	Equal(t, "a deletion", try(on(state, "h"), write(t, "gone, uid: u", "k: a", "")), admitted)
@@ -266,6 +269,6 @@ func TestForksMayRaceForOneName(t *testing.T) {
 
 	generated := func(name string) journal.Entry { return write(t, name+", generateName: job-", "", "k: a") }
 	state = loaded(t, planOf(generated("job-a")))
-	Must(t, on(state, "h").Admit(new(generated("job-a"))))
+	Must(t, on(state, "h").CheckWrite(new(generated("job-a"))))
 	Equal(t, "a random name, while it is on its way", try(on(state, "other"), generated("job-b")), AlreadyMade)
 }

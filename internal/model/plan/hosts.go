@@ -16,19 +16,19 @@ func (g *Guard) sharedCreation(e journal.Entry, planned []*numberedWrite) *numbe
 	if i < 0 || e.IsDeletion || g.caller.NotReachedByPreview {
 		return nil
 	}
-	whole := planned[i].Write
+	whole := planned[i].PlannedWrite
 	group := []*numberedWrite{planned[i]}
 	for _, other := range planned {
 		if other.addsTo(whole) {
 			group = append(group, other)
-			whole = whole.withFieldsOf(other.Write)
+			whole = whole.withFieldsOf(other.PlannedWrite)
 		}
 	}
 	own := slices.IndexFunc(group, func(w *numberedWrite) bool { return g.isOwn(w) && !g.isUsed(w) })
 	if own < 0 { // Another host has used this host's planned write, so this host uses one that is left.
 		own = slices.IndexFunc(group, func(w *numberedWrite) bool { return !g.isUsed(w) })
 	}
-	if len(group) == 1 || own < 0 || !g.cluster.isPartOf(e, whole, group[own].Write, g.isOwn(group[own])) || e.Cascade != nil {
+	if len(group) == 1 || own < 0 || !g.cluster.isPartOf(e, whole, group[own].PlannedWrite, g.isOwn(group[own])) || e.Cascade != nil {
 		return nil
 	}
 	return group[own]
@@ -36,7 +36,7 @@ func (g *Guard) sharedCreation(e journal.Entry, planned []*numberedWrite) *numbe
 
 // addsTo reports whether w is the same task as a planned creation, on another host, and only adds fields to the created
 // object.
-func (w Write) addsTo(creation Write) bool {
+func (w PlannedWrite) addsTo(creation PlannedWrite) bool {
 	sameTask := w.Task.ID == creation.Task.ID && w.Task.Location == creation.Task.Location
 	if w.Action != mutation.Update || !sameTask || w.Task.Host == creation.Task.Host {
 		return false
@@ -50,7 +50,7 @@ func (w Write) addsTo(creation Write) bool {
 }
 
 // withFieldsOf returns a copy of w that also sets the fields of other.
-func (w Write) withFieldsOf(other Write) Write {
+func (w PlannedWrite) withFieldsOf(other PlannedWrite) PlannedWrite {
 	w.Unknown = slices.Concat(w.Unknown, other.Unknown)
 	w.After = maps.Clone(w.After)
 	maps.Copy(w.After, other.After)
@@ -61,7 +61,7 @@ func (w Write) withFieldsOf(other Write) Write {
 
 // isPartOf reports whether a write sets only fields of the planned write whole, and sets them to their planned values.
 // If isOwn is set, the object must also end up with every field of part, which is the calling host's planned write.
-func (c fingerprinter) isPartOf(e journal.Entry, whole, part Write, isOwn bool) bool {
+func (c fingerprinter) isPartOf(e journal.Entry, whole, part PlannedWrite, isOwn bool) bool {
 	s := flattener{fingerprinter: c}
 	i := s.intentOf(e)
 	after := maps.Clone(whole.After)

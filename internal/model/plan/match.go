@@ -20,7 +20,7 @@ func (m *MismatchError) Error() string {
 // CheckPreview checks the writes of a new preview against the plan, with the same Guard as the real run uses. It returns a
 // [*Mismatch] if a write would be refused, or if a planned write would no longer be made.
 func (p *Plan) CheckPreview(now *journal.Journal) error {
-	state := &MemoryState{}
+	state := &InMemoryStore{}
 	if err := p.StoreIn(state); err != nil {
 		return err
 	}
@@ -28,10 +28,11 @@ func (p *Plan) CheckPreview(now *journal.Journal) error {
 	matched := map[int]bool{}
 	admitted := p.AllowedTasks()
 	for _, call := range now.Calls {
-		guards := map[journal.Cluster]*Guard{}
+		guards := map[journal.ClusterIdentity]*Guard{}
 		for _, e := range plannableEntries(call) {
 			if guards[e.Cluster] == nil {
-				guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task, NotReachedByPreview: !admitted.Allows(call.Task)})
+				guards[e.Cluster] = NewGuard(state, e.Cluster,
+					GuardedTask{Task: call.Task, NotReachedByPreview: !admitted.Allows(call.Task)})
 			}
 			if refusal := p.replay(guards[e.Cluster], e, matched); refusal != nil {
 				lines = append(lines, describeRefusal(call.Task, e, refusal))
@@ -61,7 +62,7 @@ func describeRefusal(task journal.Task, e journal.Entry, refusal *RefusalError) 
 }
 
 // describeMissingWrite describes a planned write that the new preview does not make.
-func describeMissingWrite(w Write) string {
+func describeMissingWrite(w PlannedWrite) string {
 	// A plan without tasks contains its manifests, so someone else must have created the object.
 	if w.Task.Name == "" && w.Action == mutation.Create {
 		return fmt.Sprintf("%s has appeared: the plan has it created, which would no longer happen", w.Ref)
@@ -72,7 +73,7 @@ func describeMissingWrite(w Write) string {
 // replay passes one previewed write through the guard, and returns why it is not in the plan, or nil. It adds the
 // number of the matching planned write to matched.
 func (p *Plan) replay(g *Guard, e journal.Entry, matched map[int]bool) *RefusalError {
-	refusal, isRefused := errors.AsType[*RefusalError](g.Admit(&e))
+	refusal, isRefused := errors.AsType[*RefusalError](g.CheckWrite(&e))
 	// Later writes are checked as if the refused write had been made, so that each difference is reported only once.
 	if isRefused {
 		g.recordInitialState(e)

@@ -12,7 +12,7 @@ import (
 // write. The pod may be replaced before the real run. A StatefulSet reuses the name, and for other controllers the
 // result is a pattern such as "web-*".
 func replaceablePodName(e journal.Entry) string {
-	owners := e.Before.Objects("metadata", "ownerReferences")
+	owners := e.Before.MapsAt("metadata", "ownerReferences")
 	switch {
 	case !e.IsDeletion || e.Ref.GroupKind() != "Pod" || len(owners) == 0:
 		return ""
@@ -24,7 +24,7 @@ func replaceablePodName(e journal.Entry) string {
 
 // GeneratedNames gives objects that have a generateName the same names in the real run as they had in the approved preview.
 type GeneratedNames struct {
-	State State
+	State KeyValueStore
 	Task  journal.Task
 	Item  int
 

@@ -41,15 +41,15 @@ func TestWhichPodsAPlannedDeletionStandsFor(t *testing.T) {
 }
 
 // tracked previews some writes with a tracker that already knows some unpredictable values.
-func tracked(tracker *UnknownTracker, entries ...journal.Entry) *journal.Journal {
+func tracked(tracker *UnknownValueTracker, entries ...journal.Entry) *journal.Journal {
 	for i := range entries {
-		tracker.Annotate(&entries[i])
+		tracker.MarkUnknownFields(&entries[i])
 	}
-	return &journal.Journal{Calls: []*journal.Call{{Task: someTask, Entries: entries}}}
+	return &journal.Journal{Calls: []*journal.PluginCall{{Task: someTask, Entries: entries}}}
 }
 
 func TestALiveObjectIsPlannedByItsOwnName(t *testing.T) {
-	tracker := NewUnknownTracker(&MemoryState{}, nil)
+	tracker := NewUnknownValueTracker(&InMemoryStore{}, nil)
 	tracker.Set.AddChartRenders(configMap(t, "app-aaaaa", "k: a"), configMap(t, "app-bbbbb", "k: a"))
 	p := New(tracked(tracker, write(t, "app-aaaaa", "", "k: a"), write(t, "app-older", "k: a", "")))
 	Equal(t, "another random name", try(guardOf(t, p), write(t, "app-ccccc", "", "k: a")), admitted)
@@ -75,7 +75,7 @@ func TestOnlyTheGeneratedValueInATextMayDiffer(t *testing.T) {
 		return write(t, "app", "", "k: "+strconv.Quote(strings.ReplaceAll(text, "*", password)))
 	}
 	previewed := func(text, password string) *journal.Journal {
-		tracker := NewUnknownTracker(&MemoryState{}, nil)
+		tracker := NewUnknownValueTracker(&InMemoryStore{}, nil)
 		tracker.Set.AddRandomValues(password)
 		return tracked(tracker, file(text, password))
 	}

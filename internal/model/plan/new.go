@@ -14,10 +14,10 @@ import (
 
 // New builds a plan from the journal of a preview.
 func New(j *journal.Journal) *Plan {
-	p := &Plan{Writes: []Write{}, End: endOf(j)}
+	p := &Plan{Writes: []PlannedWrite{}, End: endOf(j)}
 	p.Hosts, p.Tasks = tasksOf(j)
 	p.Commands = commandsOf(j)
-	aliased := map[journal.Cluster]bool{}
+	aliased := map[journal.ClusterIdentity]bool{}
 	for _, call := range j.Calls {
 		for _, e := range plannableEntries(call) {
 			w := fingerprinterFor(e.Cluster).plannedWrite(e)
@@ -36,7 +36,7 @@ func New(j *journal.Journal) *Plan {
 
 // plannableEntries returns the writes of a call that belong in a plan, in the order of the task's input. An update that
 // changes nothing is left out, unless that result was only predicted locally and the server may disagree.
-func plannableEntries(call *journal.Call) []journal.Entry {
+func plannableEntries(call *journal.PluginCall) []journal.Entry {
 	if call.AlwaysCheck {
 		return nil
 	}
@@ -59,9 +59,9 @@ func isDisposableHook(e journal.Entry) bool {
 		len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
 }
 
-// targetAndAction returns a Write with only the object and the action of an entry, and no field values.
-func targetAndAction(e journal.Entry) Write {
-	w := Write{Ref: e.Ref, Action: e.Action, IsDeletion: e.IsDeletion, IsHelmRevision: e.IsBookkeeping}
+// targetAndAction returns a PlannedWrite with only the object and the action of an entry, and no field values.
+func targetAndAction(e journal.Entry) PlannedWrite {
+	w := PlannedWrite{Ref: e.Ref, Action: e.Action, IsDeletion: e.IsDeletion, IsHelmRevision: e.IsBookkeeping}
 	if name := replaceablePodName(e); name != "" {
 		w.Ref.Name = name
 		w.IsReplaceablePod = true
@@ -72,7 +72,7 @@ func targetAndAction(e journal.Entry) Write {
 	return w
 }
 
-func (c fingerprinter) plannedWrite(e journal.Entry) Write {
+func (c fingerprinter) plannedWrite(e journal.Entry) PlannedWrite {
 	w := targetAndAction(e)
 	w.Cluster = c.id
 	w.Ref = e.Unknown.WithNamePatterns(w.Ref)
@@ -84,14 +84,14 @@ func (c fingerprinter) plannedWrite(e journal.Entry) Write {
 	for _, lost := range e.Cascade.NonEphemeral() {
 		w.Dependants = append(w.Dependants, lost.String())
 	}
-	for _, unseen := range cmp.Or(e.Cascade, &mutation.Cascade{}).UnlistedKinds {
+	for _, unseen := range cmp.Or(e.Cascade, &mutation.CascadedDeletions{}).UnlistedKinds {
 		if !unseen.OnlyOutsideNamespace {
 			w.UnlistedKinds = append(w.UnlistedKinds, unseen.Kind)
 		}
 	}
 	unpredictable := cmp.Or(e.Unknown, &unknown.UnpredictableFields{})
 	w.MayBeUnnecessary = e.Action == mutation.Update && e.Unknown != nil &&
-		!object.Differs(e.Before, e.ObjectAfter(), unpredictable.Paths()...)
+		!object.DiffersIgnoringStatus(e.Before, e.ObjectAfter(), unpredictable.Paths()...)
 	if base := e.Request.Object.String("metadata", "generateName"); base != "" && e.Before == nil && !e.IsHelmWrite &&
 		unpredictable.Name != "" {
 		w.Generated = &GeneratedName{base, e.Ref.Name}
@@ -100,15 +100,15 @@ func (c fingerprinter) plannedWrite(e journal.Entry) Write {
 		return w
 	}
 	s := flattener{fingerprinter: c}
-	w.Edit = s.edit(e, unpredictable.Fields)
+	w.HashedEdit = s.edit(e, unpredictable.Fields)
 	w.PartlyUnknown = c.hashFixedText(e.Ref, s.flatten(e.Request.Object), unpredictable.Templates)
-	w.ByKey = c.keyedEdit(e, w.Edit)
+	w.ByKey = c.keyedEdit(e, w.HashedEdit)
 	return w
 }
 
-func (s flattener) edit(e journal.Entry, unknownFields []string) Edit {
+func (s flattener) edit(e journal.Entry, unknownFields []string) HashedEdit {
 	i := s.intentOf(e)
-	edit := Edit{After: s.hashLeaves(i.changed), DroppedFields: i.drops, Unknown: unknownFields}
+	edit := HashedEdit{After: s.hashLeaves(i.changed), DroppedFields: i.drops, Unknown: unknownFields}
 	if e.Before != nil && e.Before.UID() != "" && (!e.BeforeIsSimulated || e.Stored != nil) {
 		edit.Before = s.hashLiveObject(e.Before)
 	}
@@ -128,9 +128,9 @@ func (s flattener) edit(e journal.Entry, unknownFields []string) Edit {
 	return edit
 }
 
-// keyedEdit returns a write's Edit with list items identified by merge key. It returns nil if the write changes no item
-// of a keyed list, or if it reorders items.
-func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
+// keyedEdit returns a write's HashedEdit with list items identified by merge key. It returns nil if the write changes
+// no item of a keyed list, or if it reorders items.
+func (c fingerprinter) keyedEdit(e journal.Entry, byIndex HashedEdit) *HashedEditByMergeKey {
 	inList := func(name string) bool { return strings.Contains(name, "[") }
 	if e.Before == nil || e.IsDeletion || !slices.ContainsFunc(slices.Collect(maps.Keys(byIndex.After)), inList) {
 		return nil
@@ -147,7 +147,7 @@ func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 		}
 	}
 	slices.Sort(unknownFields)
-	keyed := &KeyedEdit{s.edit(e, unknownFields), c.fingerprint(strings.Join(items, " "))}
+	keyed := &HashedEditByMergeKey{s.edit(e, unknownFields), c.fingerprint(strings.Join(items, " "))}
 	maps.DeleteFunc(keyed.Before, func(name, _ string) bool {
 		return name != uidField && keyed.After[name] == "" && !slices.Contains(keyed.DroppedFields, name)
 	})
@@ -156,8 +156,8 @@ func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 
 // hashFixedText hashes the fixed text in each string field that is only partly unpredictable, so that the guard can check
 // that text.
-func (c fingerprinter) hashFixedText(ref object.Ref, target leaves, outlines map[string][]unknown.TextTemplate) map[string][]FixedPart {
-	known := map[string][]FixedPart{}
+func (c fingerprinter) hashFixedText(ref object.Ref, target leaves, outlines map[string][]unknown.TextWithGaps) map[string][]FixedTextHash {
+	known := map[string][]FixedTextHash{}
 	for field, candidates := range outlines {
 		text, _ := target[field].value.(string)
 		if parts := c.fixedParts(unknown.DecodeIfSecretData(ref, target[field].path, text), candidates); parts != nil {

@@ -9,9 +9,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// FixedPart is the hash of one fixed piece of a string whose other pieces are unpredictable, such as the text around a
+// FixedTextHash is the hash of one fixed piece of a string whose other pieces are unpredictable, such as the text around a
 // generated password.
-type FixedPart struct {
+type FixedTextHash struct {
 	// MaxGap is the maximum number of unpredictable bytes before the fixed piece. They may include a newline only if
 	// GapMayHaveNewlines is set, and may not include a space if GapIsOneWord is set.
 	MaxGap             int    `json:"gap,omitempty"`
@@ -26,15 +26,15 @@ type FixedPart struct {
 var plainWord = lazy.Regexp(`^["']?[\w.:,/+=%-]+["',]*$`)
 
 // fixedParts returns the hashed fixed pieces of the first of the outlines that matches a string, or nil if none matches.
-func (c fingerprinter) fixedParts(text string, outlines []unknown.TextTemplate) []FixedPart {
+func (c fingerprinter) fixedParts(text string, outlines []unknown.TextWithGaps) []FixedTextHash {
 	const leeway = 64
 	for _, o := range outlines {
 		if !o.HasFixedText() {
 			continue
 		}
-		parts := make([]FixedPart, len(o.Fixed))
+		parts := make([]FixedTextHash, len(o.Fixed))
 		for i, fixed := range o.Fixed {
-			parts[i] = (FixedPart{Length: len(fixed), Fingerprint: c.fingerprint(fixed)})
+			parts[i] = (FixedTextHash{Length: len(fixed), Fingerprint: c.fingerprint(fixed)})
 			if i > 0 {
 				parts[i].MaxGap = 2*len(o.Gaps[i-1]) + leeway
 				parts[i].GapMayHaveNewlines = strings.Contains(o.Gaps[i-1], "\n")
@@ -50,7 +50,7 @@ func (c fingerprinter) fixedParts(text string, outlines []unknown.TextTemplate) 
 
 // matchesFixedParts reports whether a string consists of the given fixed pieces in order, separated only by gaps within
 // their limits.
-func (c fingerprinter) matchesFixedParts(text string, parts []FixedPart) bool {
+func (c fingerprinter) matchesFixedParts(text string, parts []FixedTextHash) bool {
 	for i, part := range parts {
 		latest := min(part.MaxGap, len(text)-part.Length)
 		if lineEnd := strings.IndexByte(text, '\n'); lineEnd >= 0 && !part.GapMayHaveNewlines {
@@ -76,7 +76,7 @@ func (c fingerprinter) matchesFixedParts(text string, parts []FixedPart) bool {
 
 // mismatchedFields returns the partly predictable fields of a planned write whose actual value is missing, or does not
 // contain the planned fixed text.
-func (c fingerprinter) mismatchedFields(w *Write, ref object.Ref, fields leaves) (names []string) {
+func (c fingerprinter) mismatchedFields(w *PlannedWrite, ref object.Ref, fields leaves) (names []string) {
 	for name, parts := range w.PartlyUnknown {
 		l := fields[name]
 		if text, isText := l.value.(string); !isText || !c.matchesFixedParts(unknown.DecodeIfSecretData(ref, l.path, text), parts) {

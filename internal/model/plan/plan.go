@@ -13,22 +13,22 @@ import (
 // Plan lists the writes and the tasks that a run is allowed to carry out. It contains hashes of field values, never the
 // values. It is saved in plan files, so later releases must be able to read its JSON.
 type Plan struct {
-	Writes  []Write        `json:"writes"`
+	Writes  []PlannedWrite `json:"writes"`
 	Aliases []ClusterAlias `json:"aliases,omitempty"`
 	// Hosts are the inventory hosts on which the preview started a task. If it is empty, the plan does not restrict
 	// which tasks run.
-	Hosts []string `json:"hosts,omitempty"`
-	Tasks []Task   `json:"tasks,omitempty"`
+	Hosts []string      `json:"hosts,omitempty"`
+	Tasks []PlannedTask `json:"tasks,omitempty"`
 	// Commands says, by host and task ID, whether each command task's Kubernetes requests are checked against the plan.
-	Commands map[string]map[string]CommandMode `json:"commands,omitempty"`
+	Commands map[string]map[string]CommandGuardMode `json:"commands,omitempty"`
 	// End is set if the plan covers only one stage of the playbook, and is the first task that it does not cover.
 	End *StageEnd `json:"end,omitempty"`
 }
 
-// Write is one approved write in a plan.
-type Write struct {
+// PlannedWrite is one approved write in a plan.
+type PlannedWrite struct {
 	Task    journal.Task `json:"task,omitzero"`
-	Item    int          `json:"item,omitempty"` // see [journal.Call.Item]
+	Item    int          `json:"item,omitempty"` // see [journal.PluginCall.Item]
 	Cluster string       `json:"cluster"`
 	// Ref identifies the object. A * in its name or namespace matches a randomly generated part.
 	Ref            object.Ref      `json:"object"`
@@ -48,13 +48,13 @@ type Write struct {
 	// fails on the existing name, and does not create a second object.
 	Generated *GeneratedName `json:"generated,omitempty"`
 
-	Edit
-	// ByKey is the same Edit with list items identified by merge key and not by index. It is used if another client has
-	// added or removed list items since the preview.
-	ByKey *KeyedEdit `json:"byKey,omitempty"`
+	HashedEdit
+	// ByKey is the same HashedEdit with list items identified by merge key and not by index. It is used if another
+	// client has added or removed list items since the preview.
+	ByKey *HashedEditByMergeKey `json:"byKey,omitempty"`
 	// PartlyUnknown has, for each string field that contains a generated value, the hashes of the fixed text around
 	// that value.
-	PartlyUnknown map[string][]FixedPart `json:"partly,omitempty"`
+	PartlyUnknown map[string][]FixedTextHash `json:"partly,omitempty"`
 
 	// Dependants names the dependent objects that the write also deletes, except ephemeral ones such as pods.
 	// Unseen names the kinds that the preview could not search for dependants.
@@ -65,8 +65,8 @@ type Write struct {
 	CountedKinds []string `json:"counted,omitempty"`
 }
 
-// Edit contains the hashed field values of an object before and after a planned write.
-type Edit struct {
+// HashedEdit contains the hashed field values of an object before and after a planned write.
+type HashedEdit struct {
 	// Before has the fields of the live object, or is nil if there was none. The guard compares only the fields that
 	// the write changes.
 	Before FieldHashes `json:"before,omitempty"`
@@ -78,10 +78,10 @@ type Edit struct {
 	Unknown []string `json:"unknown,omitempty"`
 }
 
-// KeyedEdit is an Edit whose paths identify list items by merge key, so it still matches after other items are added or
-// removed.
-type KeyedEdit struct {
-	Edit
+// HashedEditByMergeKey is a HashedEdit whose paths identify list items by merge key, so it still matches after other
+// items are added or removed.
+type HashedEditByMergeKey struct {
+	HashedEdit
 	ItemKeysHash string `json:"layout"` // a hash of the keys of all list items at the time of the preview
 }
 
@@ -91,7 +91,7 @@ type GeneratedName struct {
 	Name string `json:"name"`
 }
 
-func (w Write) String() string {
+func (w PlannedWrite) String() string {
 	text := string(w.Action) + " " + w.Ref.String()
 	if w.Task.Name == "" {
 		return text
@@ -99,14 +99,14 @@ func (w Write) String() string {
 	return text + " (" + w.Task.Name + ")"
 }
 
-func (w Write) matchesObject(ref object.Ref) bool {
+func (w PlannedWrite) matchesObject(ref object.Ref) bool {
 	return w.Ref.GroupKind() == ref.GroupKind() && unknown.NameMatches(w.Ref.Namespace, ref.Namespace) &&
 		unknown.NameMatches(w.Ref.Name, ref.Name)
 }
 
 // hasSameTargetAndAction reports whether a planned write has the same object and the same action as an entry. It does
 // not compare field values.
-func (w Write) hasSameTargetAndAction(e journal.Entry) bool {
+func (w PlannedWrite) hasSameTargetAndAction(e journal.Entry) bool {
 	actual := targetAndAction(e)
 	if w.IsReplaceablePod && w.Ref.Name != actual.Ref.Name {
 		return false // The pod's name starts the same way, but the pod belongs to another controller or to none.

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	here     = journal.Cluster{UID: "uid", Address: "address"}
+	here     = journal.ClusterIdentity{UID: "uid", Address: "address"}
 	someTask = journal.Task{ID: "1", Name: "t", Host: "h"}
 )
 
@@ -30,7 +30,7 @@ func resourceOf(o object.Object) object.Resource {
 func entryOf(m mutation.Mutation) journal.Entry {
 	e := journal.NewEntry(m)
 	e.Cluster = here
-	e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
+	e.RecordResult(m, mutation.SendResult{Response: m.Target}, nil)
 	return e
 }
 
@@ -63,35 +63,35 @@ func write(t *testing.T, name, before, after string) journal.Entry {
 }
 
 func previewOf(entries ...journal.Entry) *journal.Journal {
-	tracker := NewUnknownTracker(&MemoryState{}, []object.Path{{"data", "at"}})
+	tracker := NewUnknownValueTracker(&InMemoryStore{}, []object.Path{{"data", "at"}})
 	for i := range entries {
-		tracker.Annotate(&entries[i])
+		tracker.MarkUnknownFields(&entries[i])
 	}
-	return &journal.Journal{Calls: []*journal.Call{{Task: someTask, Entries: entries}}}
+	return &journal.Journal{Calls: []*journal.PluginCall{{Task: someTask, Entries: entries}}}
 }
 
 func planOf(entries ...journal.Entry) *Plan { return New(previewOf(entries...)) }
 
-func loaded(t *testing.T, p *Plan) State {
-	state := &MemoryState{}
+func loaded(t *testing.T, p *Plan) KeyValueStore {
+	state := &InMemoryStore{}
 	Must(t, p.StoreIn(state))
 	return state
 }
 
 func guardOf(t *testing.T, p *Plan) *Guard {
-	return NewGuard(loaded(t, p), here, Caller{Task: someTask})
+	return NewGuard(loaded(t, p), here, GuardedTask{Task: someTask})
 }
 
 // try passes a write through a guard in the same way as the Store, and returns why it was refused, if it was.
 func try(g *Guard, e journal.Entry) RefusalCause {
-	refusal, refused := errors.AsType[*RefusalError](g.Admit(&e))
+	refusal, refused := errors.AsType[*RefusalError](g.CheckWrite(&e))
 	if refused && !e.IsDeletion {
-		refusal, refused = errors.AsType[*RefusalError](g.AdmitAfterDryRun(&e, mutation.Outcome{Response: e.After}, refusal))
+		refusal, refused = errors.AsType[*RefusalError](g.RecheckAfterDryRun(&e, mutation.SendResult{Response: e.After}, refusal))
 	}
 	if refused {
 		e.Outcome = journal.Refused
 	}
-	_ = g.Complete(e)
+	_ = g.RecordResult(e)
 	if refused {
 		return refusal.Cause
 	}
@@ -158,7 +158,7 @@ func TestEachDifferenceOfANewPreviewIsNamed(t *testing.T) {
 		"ns/more (t): it is not in the plan", "ns/gone (t): it is in the plan, and would no longer happen")
 
 	elsewhere := write(t, "gone", "k: a", "")
-	elsewhere.Cluster = journal.Cluster{UID: "another"}
+	elsewhere.Cluster = journal.ClusterIdentity{UID: "another"}
 	Contains(t, example(t).CheckPreview(previewOf(elsewhere)), "ns/gone (t): the plan has it on another cluster")
 
 	creation := write(t, "new", "", "k: a")
@@ -167,51 +167,55 @@ func TestEachDifferenceOfANewPreviewIsNamed(t *testing.T) {
 }
 
 func TestWhichClusterAPlanIsFor(t *testing.T) {
-	withUID, without := here, journal.Cluster{Address: here.Address}
+	withUID, without := here, journal.ClusterIdentity{Address: here.Address}
 	for name, c := range map[string]struct {
-		planner, applier journal.Cluster
+		planner, applier journal.ClusterIdentity
 		want             RefusalCause
 	}{
-		"the same cluster at another address":     {withUID, journal.Cluster{UID: "uid", Address: "other"}, admitted},
+		"the same cluster at another address":     {withUID, journal.ClusterIdentity{UID: "uid", Address: "other"}, admitted},
 		"an applier who may not read the UID":     {withUID, without, admitted},
 		"a planner who may not read the UID":      {without, withUID, admitted},
-		"a cluster built anew at the address":     {withUID, journal.Cluster{UID: "other", Address: here.Address}, Unplanned},
-		"another address, and no UID to tell by":  {withUID, journal.Cluster{Address: "other"}, Unplanned},
-		"another address than the planner's only": {without, journal.Cluster{UID: "uid", Address: "other"}, Unplanned},
+		"a cluster built anew at the address":     {withUID, journal.ClusterIdentity{UID: "other", Address: here.Address}, Unplanned},
+		"another address, and no UID to tell by":  {withUID, journal.ClusterIdentity{Address: "other"}, Unplanned},
+		"another address than the planner's only": {without, journal.ClusterIdentity{UID: "uid", Address: "other"}, Unplanned},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := write(t, "c", "k: a", "k: b")
 			e.Cluster = c.planner
-			Equal(t, name, try(NewGuard(loaded(t, planOf(e)), c.applier, Caller{Task: someTask}), e), c.want)
+			Equal(t, name, try(NewGuard(loaded(t, planOf(e)), c.applier, GuardedTask{Task: someTask}), e), c.want)
 		})
 	}
 }
 
 func TestTheAccountOfARun(t *testing.T) {
 	p := planOf(write(t, "a", "", "k: a"), write(t, "b", "", "k: a"))
-	first := func(outcome journal.Outcome) []journal.Entry {
+	first := func(outcome journal.WriteOutcome) []journal.Entry {
 		e := write(t, "a", "", "k: a")
 		e.Result = journal.Result{Outcome: outcome, PlannedWriteNumber: 1, Reason: "why"}
 		return []journal.Entry{e}
 	}
 	for name, c := range map[string]struct {
-		call         journal.Call
+		call         journal.PluginCall
 		stillRunning bool
 		want         string // the numbers of writes that were made, are in doubt, were refused, and were not made
 	}{
-		"a task that stopped after one write":  {journal.Call{Ended: true, Entries: first(journal.Written)}, false, "[a] [] [] [b]"},
-		"an engine that was killed in a write": {journal.Call{Entries: first(journal.InDoubt)}, false, "[] [a] [] [b]"},
-		"a write that the server rejected":     {journal.Call{Ended: true, Entries: first(journal.Rejected)}, false, "[] [] [] [a b]"},
-		"a write that the guard refused": {
-			journal.Call{Ended: true, Entries: first(journal.Refused)}, false, "[] [] [a: why] [a b]",
+		"a task that stopped after one write":  {journal.PluginCall{Ended: true, Entries: first(journal.Written)}, false, "[a] [] [] [b]"},
+		"an engine that was killed in a write": {journal.PluginCall{Entries: first(journal.InDoubt)}, false, "[] [a] [] [b]"},
+		"a write that the server rejected": {
+			journal.PluginCall{Ended: true, Entries: first(journal.Rejected)}, false, "[] [] [] [a b]",
 		},
-		"a managed host that gave no result":      {journal.Call{Remote: true}, false, "[] [a b] [] []"},
-		"an engine that has not ended":            {journal.Call{Entries: first(journal.Written)}, true, "[a] [b] [] []"},
-		"a task that only checks in the real run": {journal.Call{Check: true, Entries: first(journal.Written)}, false, "[] [] [] [a b]"},
+		"a write that the guard refused": {
+			journal.PluginCall{Ended: true, Entries: first(journal.Refused)}, false, "[] [] [a: why] [a b]",
+		},
+		"a managed host that gave no result": {journal.PluginCall{Remote: true}, false, "[] [a b] [] []"},
+		"an engine that has not ended":       {journal.PluginCall{Entries: first(journal.Written)}, true, "[a] [b] [] []"},
+		"a task that only checks in the real run": {
+			journal.PluginCall{Check: true, Entries: first(journal.Written)}, false, "[] [] [] [a b]",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.call.Task = someTask
-			a := p.SummariseRun(&journal.Journal{Calls: []*journal.Call{&c.call}}, c.stillRunning)
+			a := p.SummariseRun(&journal.Journal{Calls: []*journal.PluginCall{&c.call}}, c.stillRunning)
 			onlyNames := strings.NewReplacer("create ConfigMap ns/", "", " (t)", "")
 			got := onlyNames.Replace(fmt.Sprint(a.Written, a.InDoubt, a.Refused, a.NotMade))
 			Equal(t, name, got, c.want)

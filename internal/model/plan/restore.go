@@ -20,8 +20,8 @@ type initialState struct {
 	Edited  string   `json:"edited,omitempty"` // the time at which the run first changed the object
 }
 
-// creation records that this run created an object. It has its own key in the State, so that another fork that raced
-// for the same object cannot overwrite it.
+// creation records that this run created an object. It has its own key in the KeyValueStore, so that another fork that
+// raced for the same object cannot overwrite it.
 type creation struct {
 	UID   string `json:"uid"`
 	Time  string `json:"time"`
@@ -93,7 +93,7 @@ func (g *Guard) recordResult(e journal.Entry) {
 }
 
 func latestEdit(o object.Object) (latest string) {
-	for _, manager := range o.Objects("metadata", "managedFields") {
+	for _, manager := range o.MapsAt("metadata", "managedFields") {
 		latest = max(latest, manager.String("time"))
 	}
 	return latest
@@ -110,10 +110,10 @@ func (g *Guard) MustWaitForDeletion(live object.Object) bool {
 		slices.ContainsFunc(g.plannedWritesFor(live.Ref()), isCreation) && g.state.Get(deletedKey(live.UID()), new(bool))
 }
 
-// AdmitAfterDryRun reconsiders a write that Admit refused, given the result of its dry run. It allows a write that changes
-// nothing, that restores the object's state from the start of the run, or that removes finalizers from an object which
-// this run deleted. Otherwise it returns the refusal.
-func (g *Guard) AdmitAfterDryRun(e *journal.Entry, answer mutation.Outcome, refusal *RefusalError) error {
+// RecheckAfterDryRun reconsiders a write that CheckWrite refused, given the result of its dry run. It allows a write
+// that changes nothing, that restores the object's state from the start of the run, or that removes finalizers from an
+// object which this run deleted. Otherwise it returns the refusal.
+func (g *Guard) RecheckAfterDryRun(e *journal.Entry, answer mutation.SendResult, refusal *RefusalError) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	tried := *e
@@ -125,7 +125,7 @@ func (g *Guard) AdmitAfterDryRun(e *journal.Entry, answer mutation.Outcome, refu
 	if tried.ChangesObject() && !g.restoresInitialState(tried) && !g.finishesDeletion(tried) {
 		return refusal
 	}
-	if refusal := cmp.Or(g.checkAfterRefusal(*e), g.checkCascade(&Write{}, *e)); refusal != nil {
+	if refusal := cmp.Or(g.checkAfterRefusal(*e), g.checkCascade(&PlannedWrite{}, *e)); refusal != nil {
 		return refusal
 	}
 	g.recordInitialState(*e)
@@ -161,5 +161,5 @@ func (g *Guard) restoresInitialState(e journal.Entry) bool {
 func (g *Guard) finishesDeletion(e journal.Entry) bool {
 	return e.Before.IsTerminating() && g.state.Get(deletedKey(e.Before.UID()), new(bool)) &&
 		// The server rejects new finalizers on a terminating object.
-		!object.Differs(e.Before, e.After, object.Path{"metadata", "finalizers"})
+		!object.DiffersIgnoringStatus(e.Before, e.After, object.Path{"metadata", "finalizers"})
 }

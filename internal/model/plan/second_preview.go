@@ -26,7 +26,7 @@ type PreviewComparison struct {
 // entryOfCall is a write together with the module call that made it.
 type entryOfCall struct {
 	journal.Entry
-	call *journal.Call
+	call *journal.PluginCall
 }
 
 // ComparePreviews compares two previews of a playbook to find the values that differ in each run. The plan is still
@@ -35,9 +35,9 @@ type entryOfCall struct {
 // that update.
 func ComparePreviews(first, second *journal.Journal) (c PreviewComparison) {
 	assigned := serverAssignedIn(first)
-	counterparts := first.MatchingSteps(second)
+	counterparts := first.MatchStepsTo(second)
 	callsOfFirst, callsOfSecond := first.CallsByStep(), second.CallsByStep()
-	random, clock := first.DependentSteps((*journal.Step).UsesRandomValue), first.DependentSteps((*journal.Step).UsesClock)
+	random, clock := first.StepsUsingResultsOf((*journal.Step).UsesRandomValue), first.StepsUsingResultsOf((*journal.Step).UsesClock)
 	for _, step := range first.Steps {
 		calls := callsOfFirst[step.Key]
 		writes := writesOf(calls)
@@ -64,7 +64,7 @@ func ComparePreviews(first, second *journal.Journal) (c PreviewComparison) {
 		}
 	}
 	if c.addsUpdates && !first.UsesClock() {
-		c.addExtraTasks(second, second.MatchingSteps(first), callsOfSecond)
+		c.addExtraTasks(second, second.MatchStepsTo(first), callsOfSecond)
 	}
 	return c
 }
@@ -72,7 +72,7 @@ func ComparePreviews(first, second *journal.Journal) (c PreviewComparison) {
 // addExtraTasks adds the tasks that ran only in the second preview, such as a handler that one of its extra updates
 // notified.
 func (c *PreviewComparison) addExtraTasks(
-	second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call,
+	second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.PluginCall,
 ) {
 	for _, step := range second.Steps {
 		if first := inFirst[step]; !step.ModuleWasCalled || first != nil && first.ModuleWasCalled {
@@ -97,16 +97,16 @@ func encode(fields any) json.RawMessage {
 	return encoded
 }
 
-func (c *PreviewComparison) add(call *journal.Call, number int, fields any) {
+func (c *PreviewComparison) add(call *journal.PluginCall, number int, fields any) {
 	c.Records = append(c.Records, journal.Record{Call: call.Label, Entry: &number, Fields: encode(fields)})
 }
 
 // addExtraUpdates adds to a step the updates that only its second preview made, and marks all their changed fields as
 // unpredictable. It returns the remaining extra writes, such as creations and deletions.
-func (c *PreviewComparison) addExtraUpdates(calls []*journal.Call, others []entryOfCall) (left []entryOfCall) {
-	added := map[*journal.Call]int{}
+func (c *PreviewComparison) addExtraUpdates(calls []*journal.PluginCall, others []entryOfCall) (left []entryOfCall) {
+	added := map[*journal.PluginCall]int{}
 	for _, e := range others {
-		i := slices.IndexFunc(calls, func(call *journal.Call) bool { return call.Task.ID != "" && call.Item == e.call.Item })
+		i := slices.IndexFunc(calls, func(call *journal.PluginCall) bool { return call.Task.ID != "" && call.Item == e.call.Item })
 		if i < 0 || e.Action != mutation.Update || e.IsBookkeeping || e.Before == nil || len(e.Cascade.NonEphemeral()) > 0 {
 			left = append(left, e)
 			continue
@@ -125,13 +125,13 @@ func (c *PreviewComparison) addExtraUpdates(calls []*journal.Call, others []entr
 func serverAssignedIn(j *journal.Journal) *unknown.Set {
 	set := &unknown.Set{}
 	for _, e := range writesOf(j.Calls) {
-		created := unknown.Write{Ref: e.Ref, Before: e.Before, Request: e.Request.Object, After: e.After}
+		created := unknown.PreviewedWrite{Ref: e.Ref, Before: e.Before, Request: e.Request.Object, After: e.After}
 		set.AddServerAssigned(unknown.ServerAssignedValues(created, false)...)
 	}
 	return set
 }
 
-func writesOf(calls []*journal.Call) (writes []entryOfCall) {
+func writesOf(calls []*journal.PluginCall) (writes []entryOfCall) {
 	for _, call := range calls {
 		for _, e := range plannableEntries(call) {
 			writes = append(writes, entryOfCall{e, call})
@@ -144,7 +144,7 @@ func writesOf(calls []*journal.Call) (writes []entryOfCall) {
 // names, by the most similar content. It also returns the second preview's unmatched writes.
 func pairWrites(first, second []entryOfCall) (pairs [][2]entryOfCall, unpaired []entryOfCall) {
 	type key struct {
-		cluster journal.Cluster
+		cluster journal.ClusterIdentity
 		object  string
 		action  mutation.Action
 		removes bool

@@ -15,7 +15,7 @@ func runOf(drawn journal.Nondeterminism, entries ...journal.Entry) *journal.Jour
 	}
 	return &journal.Journal{
 		Steps: []*journal.Step{{Key: "s", Task: someTask, Guarded: true, ModuleWasCalled: true, Nondeterminism: drawn}},
-		Calls: []*journal.Call{{Step: "s", Task: someTask, Entries: entries}},
+		Calls: []*journal.PluginCall{{Step: "s", Task: someTask, Entries: entries}},
 	}
 }
 
@@ -114,7 +114,7 @@ func TestAWriteOfTheSecondPreviewAloneLeavesTheFirstIncomplete(t *testing.T) {
 		for _, record := range ComparePreviews(first, runOf(drawn, write(t, "a", "", "k: x"))).Records {
 			Must(t, json.Unmarshal(record.Fields, first.Steps[0]))
 		}
-		Equal(t, JSON(drawn), len(first.Review().Incomplete), want)
+		Equal(t, JSON(drawn), len(first.FindUnpreviewedTasks().Incomplete), want)
 	}
 }
 

@@ -51,8 +51,8 @@ func (p *Plan) stageEndDifference(now *journal.Journal) []string {
 	return []string{fmt.Sprintf("the plan ends %s, and the preview now ends %s", planned, actual)}
 }
 
-// NewDeletions returns the objects that this plan deletes and that the already approved plan does not.
-func (p *Plan) NewDeletions(approved State) (names []string) {
+// DeletionsBeyond returns the objects that this plan deletes and that the already approved plan does not.
+func (p *Plan) DeletionsBeyond(approved KeyValueStore) (names []string) {
 	for _, w := range p.Writes {
 		lost := w.Dependants
 		if w.IsDeletion && !w.IsHelmRevision && !w.Optional {
@@ -70,12 +70,12 @@ func (p *Plan) NewDeletions(approved State) (names []string) {
 	return names
 }
 
-// IsApproved reports whether every write of a preview is in the approved plan, and has not been made yet.
-func IsApproved(now *journal.Journal, approved State) bool {
-	state := &MemoryState{Parent: approved}
+// AllWritesAreApproved reports whether every write of a preview is in the approved plan, and has not been made yet.
+func AllWritesAreApproved(now *journal.Journal, approved KeyValueStore) bool {
+	state := &InMemoryStore{Parent: approved}
 	for _, e := range writesOf(now.Calls) {
-		g := NewGuard(state, e.Cluster, Caller{Task: e.call.Task})
-		if g.Admit(&e.Entry) != nil || e.PlannedWriteNumber == 0 || g.Complete(e.Entry) != nil {
+		g := NewGuard(state, e.Cluster, GuardedTask{Task: e.call.Task})
+		if g.CheckWrite(&e.Entry) != nil || e.PlannedWriteNumber == 0 || g.RecordResult(e.Entry) != nil {
 			return false
 		}
 	}

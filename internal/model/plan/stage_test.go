@@ -30,9 +30,9 @@ func TestANewPreviewMustEndWhereThePlanDoes(t *testing.T) {
 
 func TestALaterTasksPlanIsAddedToTheRuns(t *testing.T) {
 	state := loaded(t, planOf(write(t, "a", "", "k: x")))
-	Equal(t, "the first plan's write", try(NewGuard(state, here, Caller{Task: someTask}), write(t, "a", "", "k: x")), admitted)
+	Equal(t, "the first plan's write", try(NewGuard(state, here, GuardedTask{Task: someTask}), write(t, "a", "", "k: x")), admitted)
 	Must(t, planOf(write(t, "a", "k: x", "k: z")).StoreIn(state))
-	g := NewGuard(state, here, Caller{Task: someTask})
+	g := NewGuard(state, here, GuardedTask{Task: someTask})
 	Equal(t, "the later one", try(g, write(t, "a", "k: x", "k: z")), admitted)
 	Equal(t, "the first again", try(g, write(t, "a", "", "k: x")), AlreadyMade)
 }
@@ -42,14 +42,15 @@ func TestWhichDeletionsNoPreviewHasShown(t *testing.T) {
 	later := planOf(write(t, "shown", "k: x", ""), write(t, "new", "", "k: x"), write(t, "edited", "k: x", "k: z"),
 		write(t, "gone", "k: x", ""))
 	later.Writes[2].Dependants = []string{"PersistentVolumeClaim ns/data"}
-	Equal(t, "the deletions", later.NewDeletions(approved), []string{"PersistentVolumeClaim ns/data", "ConfigMap ns/gone"})
+	Equal(t, "the deletions", later.DeletionsBeyond(approved), []string{"PersistentVolumeClaim ns/data", "ConfigMap ns/gone"})
 }
 
 func TestWhichLaterWritesAreApprovedAlready(t *testing.T) {
 	state := loaded(t, planOf(write(t, "a", "", "k: x")))
-	Equal(t, "the planned write", IsApproved(previewOf(write(t, "a", "", "k: x")), state), true)
-	Equal(t, "another value", IsApproved(previewOf(write(t, "a", "", "k: z")), state), false)
-	Equal(t, "a deletion of what it creates", IsApproved(previewOf(write(t, "a", "", "k: x"), write(t, "a", "k: x", "")), state), false)
-	Equal(t, "the run", try(NewGuard(state, here, Caller{Task: someTask}), write(t, "a", "", "k: x")), admitted)
-	Equal(t, "once it is made", IsApproved(previewOf(write(t, "a", "", "k: x")), state), false)
+	Equal(t, "the planned write", AllWritesAreApproved(previewOf(write(t, "a", "", "k: x")), state), true)
+	Equal(t, "another value", AllWritesAreApproved(previewOf(write(t, "a", "", "k: z")), state), false)
+	Equal(t, "a deletion of what it creates",
+		AllWritesAreApproved(previewOf(write(t, "a", "", "k: x"), write(t, "a", "k: x", "")), state), false)
+	Equal(t, "the run", try(NewGuard(state, here, GuardedTask{Task: someTask}), write(t, "a", "", "k: x")), admitted)
+	Equal(t, "once it is made", AllWritesAreApproved(previewOf(write(t, "a", "", "k: x")), state), false)
 }

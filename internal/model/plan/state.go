@@ -9,23 +9,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// State is a key-value store for the approved plan and the run's progress through it. All tasks of a playbook share one
-// State. The plan is stored by object, so that a task reads only the part it needs.
-type State interface {
+// KeyValueStore is a key-value store for the approved plan and the run's progress through it. All tasks of a playbook
+// share one State. The plan is stored by object, so that a task reads only the part it needs.
+type KeyValueStore interface {
 	Get(key string, into any) bool
 	Put(key string, value any)
 	// Save persists the values that were Put. It also returns an error if an earlier Get failed to read.
 	Save() error
 }
 
-// MemoryState is an in-memory State. If Parent is set, reads fall back to the parent, and writes never modify it.
-type MemoryState struct {
-	Parent State
+// InMemoryStore is an in-memory KeyValueStore. If Parent is set, reads fall back to the parent, and writes never modify it.
+type InMemoryStore struct {
+	Parent KeyValueStore
 	values map[string][]byte
 }
 
 // Get decodes the value of a key into into, and reports whether the key exists.
-func (m *MemoryState) Get(key string, into any) bool {
+func (m *InMemoryStore) Get(key string, into any) bool {
 	if encoded, found := m.values[key]; found {
 		return json.Unmarshal(encoded, into) == nil
 	}
@@ -33,7 +33,7 @@ func (m *MemoryState) Get(key string, into any) bool {
 }
 
 // Put sets the value of a key.
-func (m *MemoryState) Put(key string, value any) {
+func (m *InMemoryStore) Put(key string, value any) {
 	if m.values == nil {
 		m.values = map[string][]byte{}
 	}
@@ -41,7 +41,7 @@ func (m *MemoryState) Put(key string, value any) {
 }
 
 // Save returns any error that occurred in reading from the parent. A Memory itself persists nothing.
-func (m *MemoryState) Save() error {
+func (m *InMemoryStore) Save() error {
 	if m.Parent == nil {
 		return nil
 	}
@@ -53,7 +53,7 @@ const (
 	countKey    = "count"
 )
 
-// plannedKey returns the State key for the planned writes to an object. Any name or namespace with a random part is
+// plannedKey returns the KeyValueStore key for the planned writes to an object. Any name or namespace with a random part is
 // stored under "*".
 func plannedKey(cluster string, ref object.Ref) string {
 	for _, name := range []*string{&ref.Name, &ref.Namespace} {
@@ -76,13 +76,13 @@ func deletedKey(uid string) string { return "deleted/" + uid }
 
 // numberedWrite is a planned write with its position in the plan, counting from 1.
 type numberedWrite struct {
-	Write
+	PlannedWrite
 	Number int `json:"number"`
 }
 
-// StoreIn stores the plan in a State, for the guards of a run to read. If the State already has a plan, this plan's writes
-// are added to it.
-func (p *Plan) StoreIn(state State) error {
+// StoreIn stores the plan in a KeyValueStore, for the guards of a run to read. If the KeyValueStore already has a plan,
+// this plan's writes are added to it.
+func (p *Plan) StoreIn(state KeyValueStore) error {
 	known, earlier := clusters{IDs: map[string]bool{}}, 0
 	state.Get(clustersKey, &known)
 	state.Get(countKey, &earlier)

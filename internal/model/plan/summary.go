@@ -53,8 +53,8 @@ func (p *Plan) SummariseRun(j *journal.Journal, stillRunning bool) (a RunSummary
 	return a
 }
 
-func (a *RunSummary) add(call *journal.Call, e journal.Entry) {
-	name := Write{Task: call.Task, Ref: e.Ref, Action: e.Action}.String()
+func (a *RunSummary) add(call *journal.PluginCall, e journal.Entry) {
+	name := PlannedWrite{Task: call.Task, Ref: e.Ref, Action: e.Action}.String()
 	if e.IsDeletion && e.Action == mutation.Recreate {
 		name += ": its deletion"
 	}

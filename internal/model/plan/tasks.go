@@ -7,9 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// Task is an Ansible task that the plan allows to run on a host. Tasks that cannot change anything, such as debug, are
-// not listed.
-type Task struct {
+// PlannedTask is an Ansible task that the plan allows to run on a host. Tasks that cannot change anything, such as
+// debug, are not listed.
+type PlannedTask struct {
 	journal.Task
 	// ShownAsUnguarded is true if the report showed the task to the reviewer as one whose changes Hawser cannot check.
 	// If such a task is an include, all the tasks that it includes may run too.
@@ -17,8 +17,8 @@ type Task struct {
 	RunOnce          bool `json:"runOnce,omitempty"` // the task has run_once, so it may run on any host of the plan
 }
 
-func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
-	review := j.Review()
+func tasksOf(j *journal.Journal) (hosts []string, tasks []PlannedTask) {
+	review := j.FindUnpreviewedTasks()
 	listed := map[*journal.Step]bool{}
 	for _, s := range slices.Concat(review.Skipped, review.Unguarded) {
 		listed[s] = true
@@ -34,12 +34,12 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 	for _, s := range j.Steps {
 		listed[s] = listed[s] || s.WroteToShadow && changesFile[[2]string{s.ID, s.Machine}]
 	}
-	seen := map[Task]bool{}
+	seen := map[PlannedTask]bool{}
 	for _, s := range j.Steps {
 		if s.Host != "" {
 			hosts = append(hosts, s.Host)
 		}
-		task := Task{Task: s.Task, ShownAsUnguarded: listed[s] && !s.Guarded, RunOnce: s.RunOnce}
+		task := PlannedTask{Task: s.Task, ShownAsUnguarded: listed[s] && !s.Guarded, RunOnce: s.RunOnce}
 		needsEntry := s.Guarded && s.ModuleWasCalled || s.MayMakeUnguardedChange() && (listed[s] || s.ModuleWasCalled && !s.IsInclude())
 		if needsEntry && !seen[task] {
 			seen[task] = true
@@ -107,8 +107,8 @@ func (p *Plan) unplannedTasks(now *journal.Journal) (lines []string) {
 
 // lacksInVersion1 reports whether a task is missing from a plan of format version 1. Such a plan has no task IDs, so
 // names are compared, and it lists only the unchecked tasks that were skipped or reported a change.
-func (p *Plan) lacksInVersion1(task Task, now *journal.Journal) bool {
-	isSame := func(known Task) bool {
+func (p *Plan) lacksInVersion1(task PlannedTask, now *journal.Journal) bool {
+	isSame := func(known PlannedTask) bool {
 		return known.Name == task.Name && known.Action == task.Action && known.Host == task.Host
 	}
 	wouldBeListed := func(s *journal.Step) bool {

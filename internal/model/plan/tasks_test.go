@@ -57,7 +57,7 @@ func TestHostsThatShareAFileMayChangeItInAnyOrder(t *testing.T) {
 			s := &journal.Step{Task: journal.Task{ID: "1", Name: "folder", Host: host, Action: "file"}, Check: true, ModuleWasCalled: true,
 				Machine: machine}
 			if s.WroteToShadow = true; host == changer {
-				s.Changed, s.Files = true, []journal.File{{Path: "/out", IsNew: true}}
+				s.Changed, s.Files = true, []journal.ChangedFile{{Path: "/out", IsNew: true}}
 			}
 			j.Steps = append(j.Steps, s)
 		}

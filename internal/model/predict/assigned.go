@@ -24,9 +24,9 @@ func RemoveAllocatedAddresses(service, before object.Object) (putBack func(answe
 			service.Delete("spec", key)
 		}
 	}
-	for i, port := range service.Objects("spec", "ports") {
+	for i, port := range service.MapsAt("spec", "ports") {
 		sameNodePort := func(old object.Object) bool { return old["nodePort"] == port["nodePort"] }
-		if slices.ContainsFunc(before.Objects("spec", "ports"), sameNodePort) {
+		if slices.ContainsFunc(before.MapsAt("spec", "ports"), sameNodePort) {
 			ports[i] = port["nodePort"]
 			delete(port, "nodePort")
 		}
@@ -37,7 +37,7 @@ func RemoveAllocatedAddresses(service, before object.Object) (putBack func(answe
 				answer.Set(value, "spec", key)
 			}
 		}
-		for i, port := range answer.Objects("spec", "ports") {
+		for i, port := range answer.MapsAt("spec", "ports") {
 			if port["nodePort"] != nil && ports[i] != nil {
 				port["nodePort"] = ports[i]
 			}

@@ -14,15 +14,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// ObjectAfter returns the object that results from a creation or an update, without the server's defaults. base is the
+// ObjectAfterWrite returns the object that results from a creation or an update, without the server's defaults. base is the
 // existing object, or nil.
-func ObjectAfter(base object.Object, m mutation.Mutation) (object.Object, error) {
+func ObjectAfterWrite(base object.Object, m mutation.Mutation) (object.Object, error) {
 	outcome, err := mergedObject(base, m)
 	if err != nil {
 		return nil, err
 	}
 	outcome.MergeStringDataIntoData()
-	CopyIdentity(outcome, base)
+	CopyUIDAndResourceVersion(outcome, base)
 	return outcome, nil
 }
 
@@ -58,9 +58,9 @@ func mergedObject(base object.Object, m mutation.Mutation) (object.Object, error
 	return merge.Patch(mutation.WithoutServerNulls(base), body, structure)
 }
 
-// CopyIdentity copies the UID, the resourceVersion and the creationTimestamp from base to a predicted object, so that
-// the preconditions of later writes match.
-func CopyIdentity(outcome, base object.Object) {
+// CopyUIDAndResourceVersion copies the UID, the resourceVersion and the creationTimestamp from base to a predicted
+// object, so that the preconditions of later writes match.
+func CopyUIDAndResourceVersion(outcome, base object.Object) {
 	for _, key := range []string{"uid", "resourceVersion", "creationTimestamp"} {
 		if value := base.Get("metadata", key); value != nil {
 			outcome.Set(value, "metadata", key)
@@ -73,7 +73,7 @@ func CopyIdentity(outcome, base object.Object) {
 func ApplyDifference(base, before, after object.Object) (object.Object, error) {
 	step := mutation.NewPatchFromDiff(object.Resource{}, before, after, "", mutation.Options{})
 	step.Target = nil
-	replayed, err := ObjectAfter(base, step)
+	replayed, err := ObjectAfterWrite(base, step)
 	if err != nil {
 		return nil, err
 	}
@@ -115,8 +115,8 @@ func ObjectAfterReapply(base, last object.Object, m mutation.Mutation) (object.O
 	}
 	// The three-way merge drops a conflicting alternative, such as rollingUpdate. The server keeps it if this manager
 	// never applied it.
-	for _, field := range merge.SupersededAlternatives(base, body) {
-		if field.PathIn(last) == nil {
+	for _, field := range merge.LiveFieldsConflictingWithUnion(base, body) {
+		if field.IndexedPathIn(last) == nil {
 			merge.CopyField(outcome, base, field)
 		}
 	}

@@ -35,17 +35,18 @@ func MissingPrerequisite(rejection metav1.Status) (Prerequisite, bool) {
 // creates its default service account.
 func (p Prerequisite) SatisfiedBy(namespace string) []object.Ref {
 	if p == (Prerequisite{"ServiceAccount", "default"}) {
-		return append(NamespaceCreatingRefs(namespace), object.MustBuiltin(p.Kind).Ref(namespace, p.Name))
+		return append(RefsThatCreateNamespace(namespace), object.MustBuiltinResource(p.Kind).RefTo(namespace, p.Name))
 	}
 	switch p.Kind {
 	case object.Namespace:
-		return NamespaceCreatingRefs(p.Name)
+		return RefsThatCreateNamespace(p.Name)
 	case "RuntimeClass":
 		return []object.Ref{{APIVersion: "node.k8s.io/v1", Kind: p.Kind, Name: p.Name}}
 	case "Role": // The server's error says "role" for both a Role and a ClusterRole.
-		return []object.Ref{object.MustBuiltin("Role").Ref(namespace, p.Name), object.MustBuiltin("ClusterRole").Ref("", p.Name)}
+		return []object.Ref{object.MustBuiltinResource("Role").RefTo(namespace, p.Name),
+			object.MustBuiltinResource("ClusterRole").RefTo("", p.Name)}
 	}
-	return []object.Ref{object.MustBuiltin(p.Kind).Ref(namespace, p.Name)}
+	return []object.Ref{object.MustBuiltinResource(p.Kind).RefTo(namespace, p.Name)}
 }
 
 // DefaultServiceAccount returns the "default" ServiceAccount that Kubernetes creates in every new namespace.
@@ -57,9 +58,9 @@ func DefaultServiceAccount(namespace string) object.Object {
 	}
 }
 
-// NamespaceCreatingRefs returns the objects whose creation makes a namespace: the Namespace itself, and OpenShift's Project
-// and ProjectRequest.
-func NamespaceCreatingRefs(name string) []object.Ref {
+// RefsThatCreateNamespace returns the objects whose creation makes a namespace: the Namespace itself, and OpenShift's
+// Project and ProjectRequest.
+func RefsThatCreateNamespace(name string) []object.Ref {
 	const openShift = "project.openshift.io/v1"
 	return []object.Ref{
 		{APIVersion: "v1", Kind: object.Namespace, Name: name},

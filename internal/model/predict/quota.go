@@ -36,7 +36,7 @@ func QuotaUsageOf(r object.Resource, o object.Object) QuotaUsage {
 		usage.add(class+"requests.storage", size)
 		usage.add(class+r.Plural, int64(1))
 	case "Pod":
-		for _, container := range o.Objects("spec", "containers") {
+		for _, container := range o.MapsAt("spec", "containers") {
 			usage.addContainer(container)
 		}
 	}

@@ -50,7 +50,7 @@ func hookCouldResolve(rejection metav1.Status, hook object.Object) bool {
 // couldResolve reports whether an earlier change of the preview could remove the cause for which the server rejected m.
 func couldResolve(rejection metav1.Status, m mutation.Mutation, c mutation.Change) bool {
 	sameNamespace := c.Namespace == m.Ref.Namespace
-	switch cause := servertext.CauseOf(rejection); cause {
+	switch cause := servertext.RejectionCauseOf(rejection); cause {
 	case servertext.QuotaExceeded, servertext.QuotaUnspecified:
 		frees := c.Kind == m.Ref.Kind && c.Action != mutation.Create && cause == servertext.QuotaExceeded && couldFreeQuota(c)
 		limits := c.Kind == "ResourceQuota" && c.Action != mutation.Create || c.Kind == "LimitRange"
@@ -86,7 +86,7 @@ func couldGrant(rejection metav1.Status, m mutation.Mutation, c mutation.Change)
 		return false
 	}
 	user := servertext.DeniedUser(rejection)
-	for _, subject := range c.After.Objects("subjects") {
+	for _, subject := range c.After.MapsAt("subjects") {
 		name := subject.String("name")
 		if subject.Kind() == "ServiceAccount" {
 			name = "system:serviceaccount:" + cmp.Or(subject.String("namespace"), c.Namespace) + ":" + name
@@ -99,7 +99,7 @@ func couldGrant(rejection metav1.Status, m mutation.Mutation, c mutation.Change)
 	if c.Action == mutation.Create && !aggregates {
 		return false
 	}
-	return slices.ContainsFunc(c.After.Objects("rules"), func(rule object.Object) bool {
+	return slices.ContainsFunc(c.After.MapsAt("rules"), func(rule object.Object) bool {
 		resources := rule.List("resources")
 		return slices.Contains(resources, any("*")) || slices.Contains(resources, any(m.Resource.Plural))
 	})

@@ -12,7 +12,7 @@ import (
 )
 
 func TestReasonToDoubt(t *testing.T) {
-	pod := mutation.NewCreate(object.MustBuiltin("Pod"), YAML(t, "metadata: {namespace: ns, name: p}"), mutation.Options{})
+	pod := mutation.NewCreate(object.MustBuiltinResource("Pod"), YAML(t, "metadata: {namespace: ns, name: p}"), mutation.Options{})
 	created := func(yaml string) mutation.Change { return mutation.ChangeBetween(nil, YAML(t, yaml)) }
 	const (
 		security = `pods "p" is forbidden: violates PodSecurity "restricted"`
@@ -48,7 +48,8 @@ func TestReasonToDoubt(t *testing.T) {
 func TestAQuotaCountsTheEarlierWrites(t *testing.T) {
 	quota := YAML(t, "{metadata: {name: q}, spec: {hard: {requests.storage: 3Gi}}, status: {used: {requests.storage: 1Gi}}}")
 	claim := func(size string) QuotaUsage {
-		return QuotaUsageOf(object.MustBuiltin(object.PersistentVolumeClaim), YAML(t, "spec: {resources: {requests: {storage: %s}}}", size))
+		return QuotaUsageOf(object.MustBuiltinResource(object.PersistentVolumeClaim),
+			YAML(t, "spec: {resources: {requests: {storage: %s}}}", size))
 	}
 	Equal(t, "what fits", QuotaExceededMessage(quota, claim("1Gi"), claim("1Gi")), "")
 	Contains(t, QuotaExceededMessage(quota, claim("1Gi"), claim("2Gi")), "exceeded quota: q", "used: requests.storage=2Gi")

@@ -33,8 +33,8 @@ func TestWhatAPatchMakesOfAnObject(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := predict.ObjectAfter(base,
-				mutation.NewPatch(object.MustBuiltin("Pod"), base, c.patchType, c.patch, mutation.Options{}))
+			got, err := predict.ObjectAfterWrite(base,
+				mutation.NewPatch(object.MustBuiltinResource("Pod"), base, c.patchType, c.patch, mutation.Options{}))
 			Must(t, err)
 			Equal(t, "the spec and the UID", []any{got["spec"], got.UID()}, []any{containers(c.want)["spec"], "id"})
 		})
@@ -69,7 +69,7 @@ func TestWhichUpdatesChangeAnImmutableField(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := func(fields string) object.Object {
-				return YAML(t, "{apiVersion: %s, kind: %s, %s}", object.MustBuiltin(c.kind).APIVersion, c.kind, fields)
+				return YAML(t, "{apiVersion: %s, kind: %s, %s}", object.MustBuiltinResource(c.kind).APIVersion, c.kind, fields)
 			}
 			err := predict.CheckImmutableFields(state(c.before), state(c.after))
 			if Equal(t, "whether it is rejected", err != nil, c.field != ""); err != nil {
@@ -196,7 +196,7 @@ func TestHowAnUpdateChangesTheUsageOfAQuota(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			usage := func(spec string) predict.QuotaUsage {
-				return predict.QuotaUsageOf(object.MustBuiltin(c.kind), YAML(t, "{spec: {%s}}", spec))
+				return predict.QuotaUsageOf(object.MustBuiltinResource(c.kind), YAML(t, "{spec: {%s}}", spec))
 			}
 			more := usage(c.after).Minus(usage(c.before))
 			amount := more[c.resource]

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Write is one change to a role or a binding. Before is nil for a creation, and After is nil for a deletion.
-type Write struct {
+// RoleOrBindingChange is one change to a role or a binding. Before is nil for a creation, and After is nil for a deletion.
+type RoleOrBindingChange struct {
 	ID            Ref
 	Before, After *RoleOrBinding
 	// BeforeUnknown is true if the previous state must be taken from a list of the live objects, as for a role that is
@@ -17,28 +17,28 @@ type Write struct {
 	Hidden bool
 }
 
-// Effect says whether subjects gain or lose RBAC permissions.
-type Effect string
+// GainOrLoss says whether subjects gain or lose RBAC permissions.
+type GainOrLoss string
 
 // The values of these effects appear in reports.
 const (
-	Gains Effect = "gains"
+	Gains GainOrLoss = "gains"
 	// GainsTemporarily is for permissions that a run grants and then revokes, such as those of a Helm hook's role.
-	GainsTemporarily Effect = "gains for a time"
-	Loses            Effect = "loses"
+	GainsTemporarily GainOrLoss = "gains for a time"
+	Loses            GainOrLoss = "loses"
 )
 
-// Change lists the RBAC permissions that some subjects gain or lose, in one namespace or cluster-wide.
-type Change struct {
+// PermissionChange lists the RBAC permissions that some subjects gain or lose, in one namespace or cluster-wide.
+type PermissionChange struct {
 	// Subjects are the affected users, groups and service accounts. If a changed role has no known binding, the role
 	// itself is listed.
-	Subjects  []Ref   `json:"subjects"`
-	Effect    Effect  `json:"effect"`
-	Namespace string  `json:"namespace,omitempty"`
-	Rights    []Right `json:"rights"`
+	Subjects  []Ref             `json:"subjects"`
+	Effect    GainOrLoss        `json:"effect"`
+	Namespace string            `json:"namespace,omitempty"`
+	Rights    []PermissionGroup `json:"rights"`
 	// Retained is the part of the lost permissions that the subjects still have, for example if a rule is now limited to
 	// resourceNames.
-	Retained []Right `json:"keeps,omitempty"`
+	Retained []PermissionGroup `json:"keeps,omitempty"`
 	// Roles are the roles that grant the permissions.
 	Roles []Ref `json:"roles,omitempty"`
 	// UnreadRoles are roles that the subjects gain or lose, but whose rules could not be read. MissingRoles are bound
@@ -57,15 +57,15 @@ type Change struct {
 	Causes []Ref `json:"-"`
 }
 
-// SubjectsAreRoles reports whether Subjects lists roles without known bindings, in place of users, groups and service
+// ListsUnboundRoles reports whether Subjects lists roles without known bindings, in place of users, groups and service
 // accounts.
-func (c Change) SubjectsAreRoles() bool { return c.Subjects[0].isRole() }
+func (c PermissionChange) ListsUnboundRoles() bool { return c.Subjects[0].isRole() }
 
 // IsSensitive reports whether the change involves wildcards, Secrets or a way to escalate privileges, or a role whose
 // rules are unknown.
-func (c Change) IsSensitive() bool { return c.risk() >= wildcard }
+func (c PermissionChange) IsSensitive() bool { return c.risk() >= wildcard }
 
-func (c Change) risk() (highest risk) {
+func (c PermissionChange) risk() (highest risk) {
 	for _, right := range c.Rights {
 		highest = max(highest, right.risk)
 	}
@@ -79,7 +79,7 @@ func (c Change) risk() (highest risk) {
 }
 
 // CompareByRisk is the sort order for showing changes to a reviewer: gains before losses, and the highest risk first.
-func CompareByRisk(a, b Change) int {
+func CompareByRisk(a, b PermissionChange) int {
 	last := func(sortsLast bool) int {
 		if sortsLast {
 			return 1
@@ -88,7 +88,7 @@ func CompareByRisk(a, b Change) int {
 	}
 	return cmp.Or(
 		last(a.Effect == Loses)-last(b.Effect == Loses), cmp.Compare(b.risk(), a.risk()),
-		last(a.SubjectsAreRoles())-last(b.SubjectsAreRoles()),
+		last(a.ListsUnboundRoles())-last(b.ListsUnboundRoles()),
 		cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Namespace, b.Namespace), compareNames(a.Subjects[0], b.Subjects[0]),
 		last(a.Hidden)-last(b.Hidden),
 	)
@@ -102,10 +102,10 @@ func sorted(names []Ref) []Ref {
 	return slices.Compact(slices.SortedFunc(slices.Values(names), compareNames))
 }
 
-// Changes returns the permissions that subjects gain and lose through a sequence of writes to one cluster. The lists of
-// live roles and bindings may have been read at any time in the run, because each object's first write gives its
-// original state.
-func Changes(listings []ListResult, writes []Write) (changes []Change) {
+// PermissionChanges returns the permissions that subjects gain and lose through a sequence of writes to one cluster.
+// The lists of live roles and bindings may have been read at any time in the run, because each object's first write
+// gives its original state.
+func PermissionChanges(listings []ListResult, writes []RoleOrBindingChange) (changes []PermissionChange) {
 	if len(writes) == 0 {
 		return nil
 	}
@@ -129,8 +129,8 @@ func Changes(listings []ListResult, writes []Write) (changes []Change) {
 
 // mergeKey returns a key that is equal for changes which differ only in their subjects, so that they can be
 // merged.
-func (c Change) mergeKey() string {
-	ofRoles := c.SubjectsAreRoles()
+func (c PermissionChange) mergeKey() string {
+	ofRoles := c.ListsUnboundRoles()
 	c.Subjects, c.Causes = nil, nil
 	return fmt.Sprintf("%v %#v", ofRoles, c)
 }

@@ -56,16 +56,16 @@ func changes(t *testing.T, live objects, scopes []rbac.Ref, writes ...write) (li
 		}
 		listings = append(listings, listing)
 	}
-	var made []rbac.Write
+	var made []rbac.RoleOrBindingChange
 	for _, w := range writes {
 		after := read(t, w[0], w[1])
-		one := rbac.Write{ID: after.ID, Before: states[w[0]]}
+		one := rbac.RoleOrBindingChange{ID: after.ID, Before: states[w[0]]}
 		if w[1] != "" {
 			one.After = after
 		}
 		made, states[w[0]] = append(made, one), one.After
 	}
-	for _, change := range rbac.Changes(listings, made) {
+	for _, change := range rbac.PermissionChanges(listings, made) {
 		lines = append(lines, change.String())
 	}
 	return lines
@@ -222,7 +222,8 @@ func TestWhatCouldNotBeReadIsSaid(t *testing.T) {
 
 func TestAShortenedLineKeepsEachSensitiveGain(t *testing.T) {
 	role := read(t, "Role a/r", rules("get,list,watch secrets", "bind roles", "get pods,services", "list events"))
-	change := rbac.Changes([]rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.RoleBinding}}}, []rbac.Write{{ID: role.ID, After: role}})[0]
+	change := rbac.PermissionChanges([]rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.RoleBinding}}},
+		[]rbac.RoleOrBindingChange{{ID: role.ID, After: role}})[0]
 	Equal(t, "the line", change.ShortString(5),
 		"Role a/r gains in a: bind on roles; get, list, watch on secrets; rights on 3 more resources (bound to nobody)")
 }
@@ -233,36 +234,36 @@ func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 	listings := []rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.RoleBinding}, Objects: []rbac.RoleOrBinding{
 		*narrow, *read(t, "RoleBinding a/r", binds("Role r", "ann")), *read(t, "RoleBinding a/named", binds("Role named", "ann")),
 	}}}
-	create := func(o *rbac.RoleOrBinding, isHidden bool) rbac.Write {
-		return rbac.Write{ID: o.ID, After: o, Hidden: isHidden}
+	create := func(o *rbac.RoleOrBinding, isHidden bool) rbac.RoleOrBindingChange {
+		return rbac.RoleOrBindingChange{ID: o.ID, After: o, Hidden: isHidden}
 	}
 	for name, c := range map[string]struct {
-		writes []rbac.Write
+		writes []rbac.RoleOrBindingChange
 		want   []string
 	}{
 		"a hidden gain does not share a line with an open one": {
-			[]rbac.Write{
+			[]rbac.RoleOrBindingChange{
 				create(read(t, "RoleBinding a/x", binds("Role r", "bob")), true),
 				create(read(t, "RoleBinding a/y", binds("Role r", "eve")), false),
 			},
 			[]string{"hidden", "User eve gains in a: get on pods (through Role a/r)"},
 		},
 		"a loss does not say what a hidden role keeps": {
-			[]rbac.Write{
+			[]rbac.RoleOrBindingChange{
 				{ID: narrow.ID, Before: narrow}, create(named, true)}, []string{"User ann loses in a: get on pods (through Role a/r)"},
 		},
 		"a write that starts from the live object undoes no earlier one": {
-			[]rbac.Write{{ID: wide.ID, Before: narrow, After: wide}, {ID: wide.ID, Before: narrow, After: narrow}},
+			[]rbac.RoleOrBindingChange{{ID: wide.ID, Before: narrow, After: wide}, {ID: wide.ID, Before: narrow, After: narrow}},
 			[]string{"User ann gains in a: get on secrets (through Role a/r)"},
 		},
 		"a hook is compared with the live object": {
-			[]rbac.Write{{ID: wide.ID, Before: wide, After: wide, BeforeUnknown: true}},
+			[]rbac.RoleOrBindingChange{{ID: wide.ID, Before: wide, After: wide, BeforeUnknown: true}},
 			[]string{"User ann gains in a: get on secrets (through Role a/r)"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var lines []string
-			for _, change := range rbac.Changes(listings, c.writes) {
+			for _, change := range rbac.PermissionChanges(listings, c.writes) {
 				if change.Hidden {
 					lines = append(lines, "hidden")
 				} else {
@@ -275,7 +276,7 @@ func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 }
 
 func TestAShortenedLineCountsItsSubjects(t *testing.T) {
-	change := rbac.Change{Subjects: slices.Repeat([]rbac.Ref{{Kind: "User", Name: "u"}}, 2000), Effect: rbac.Gains}
+	change := rbac.PermissionChange{Subjects: slices.Repeat([]rbac.Ref{{Kind: "User", Name: "u"}}, 2000), Effect: rbac.Gains}
 	Contains(t, change.ShortString(200), "User u and 1992 more gain cluster-wide")
 }
 
@@ -283,7 +284,7 @@ func TestTheMostDirectCauseComesFirst(t *testing.T) {
 	role := read(t, "ClusterRole a", rules("get pods"))
 	relabelled := read(t, "ClusterRole a", "metadata: {labels: {v: '2'}}, "+rules("get pods"))
 	binding := read(t, "ClusterRoleBinding b", binds("ClusterRole a", "ann"))
-	writes := []rbac.Write{{ID: role.ID, Before: role, After: relabelled}, {ID: binding.ID, After: binding}}
-	changes := rbac.Changes([]rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.ClusterRole}}}, writes)
+	writes := []rbac.RoleOrBindingChange{{ID: role.ID, Before: role, After: relabelled}, {ID: binding.ID, After: binding}}
+	changes := rbac.PermissionChanges([]rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.ClusterRole}}}, writes)
 	Equal(t, "causes", changes[0].Causes, []rbac.Ref{binding.ID, role.ID})
 }

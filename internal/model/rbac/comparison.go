@@ -17,7 +17,7 @@ type comparison struct {
 	written, hidden map[Ref]bool
 }
 
-func newComparison(listings []ListResult, writes []Write) comparison {
+func newComparison(listings []ListResult, writes []RoleOrBindingChange) comparison {
 	before, listed, written, hidden := map[Ref][]*RoleOrBinding{}, listedScopes{}, map[Ref]bool{}, map[Ref]bool{}
 	for _, listing := range slices.Backward(listings) {
 		listed[listing.Scope] = true
@@ -102,7 +102,7 @@ func (c comparison) isReportedAsSubject(role Ref) bool {
 	})
 }
 
-func (c comparison) changesOf(subject Ref) []Change {
+func (c comparison) changesOf(subject Ref) []PermissionChange {
 	had, has := c.before.grantsTo(subject), c.after.grantsTo(subject)
 	changes := c.difference(Loses, had, has)
 	mayAggregate := c.mayAggregate(subject)
@@ -120,7 +120,7 @@ func (c comparison) changesOf(subject Ref) []Change {
 	return changes
 }
 
-func (c comparison) temporaryGains(subject Ref, had, has []grant) []Change {
+func (c comparison) temporaryGains(subject Ref, had, has []grant) []PermissionChange {
 	var temporary []grant
 	for _, p := range c.during {
 		temporary = append(temporary, p.grantsTo(subject)...)
@@ -133,7 +133,7 @@ func (c comparison) temporaryGains(subject Ref, had, has []grant) []Change {
 
 // difference returns, for each namespace, the permissions that grants allow and others do not. Permissions from hidden
 // writes are returned as separate changes.
-func (c comparison) difference(effect Effect, grants, others []grant) (changes []Change) {
+func (c comparison) difference(effect GainOrLoss, grants, others []grant) (changes []PermissionChange) {
 	type key struct {
 		namespace string
 		isHidden  bool
@@ -149,7 +149,7 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 		}
 	}
 	for k, group := range groups {
-		change := Change{Effect: effect, Namespace: k.namespace, Hidden: k.isHidden}
+		change := PermissionChange{Effect: effect, Namespace: k.namespace, Hidden: k.isHidden}
 		for _, g := range group {
 			roles := &change.Roles
 			if isUnread, isMissing := c.isUnknown(g, others); isUnread {

@@ -13,8 +13,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Group is the API group of roles and bindings.
-const Group = "rbac.authorization.k8s.io"
+// APIGroup is the API group of roles and bindings.
+const APIGroup = "rbac.authorization.k8s.io"
 
 // These are the kinds in the RBAC API group.
 const (
@@ -71,7 +71,7 @@ type AggregationRule struct {
 }
 
 // IsRoleOrBinding reports whether a reference names a role or a binding.
-func IsRoleOrBinding(ref object.Ref) bool { return ref.Group() == Group }
+func IsRoleOrBinding(ref object.Ref) bool { return ref.Group() == APIGroup }
 
 // FromObject extracts the fields that determine permissions from a role or a binding. It returns nil for a nil object.
 func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {

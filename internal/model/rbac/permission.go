@@ -55,7 +55,7 @@ func targetsOf(rule PolicyRule, namespace string) (targets []permission) {
 
 func (p permission) builtIn() (object.Resource, bool) {
 	plural, _, _ := strings.Cut(p.resource, "/")
-	return object.BuiltinByPlural(path.Join(p.group, "v1"), plural)
+	return object.BuiltinResourceByPlural(path.Join(p.group, "v1"), plural)
 }
 
 // hasEffect reports whether the authorizer can ever use a permission. A RoleBinding cannot grant access to a

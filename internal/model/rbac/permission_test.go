@@ -37,18 +37,18 @@ func TestWhichPermissionImpliesAnother(t *testing.T) {
 
 func TestTheRiskOfAPermission(t *testing.T) {
 	for spelling, want := range map[string]risk{
-		"* * *":                        everything,
-		"bind " + Group + " roles":     escalates,
-		"* " + Group + " clusterroles": escalates,
-		"list  secrets":                readsSecrets,
-		"get  *":                       readsSecrets,
-		"get example.com secrets":      ordinary,
-		"create  pods/exec":            actsAsAPod,
-		"* example.com widgets":        wildcard,
-		"get apps */scale":             wildcard,
-		"patch apps deployments":       writesBuiltIn,
-		"watch apps deployments":       ordinary,
-		"delete example.com widgets":   ordinary,
+		"* * *":                           everything,
+		"bind " + APIGroup + " roles":     escalates,
+		"* " + APIGroup + " clusterroles": escalates,
+		"list  secrets":                   readsSecrets,
+		"get  *":                          readsSecrets,
+		"get example.com secrets":         ordinary,
+		"create  pods/exec":               actsAsAPod,
+		"* example.com widgets":           wildcard,
+		"get apps */scale":                wildcard,
+		"patch apps deployments":          writesBuiltIn,
+		"watch apps deployments":          ordinary,
+		"delete example.com widgets":      ordinary,
 	} {
 		parts := strings.Split(spelling, " ")
 		Equal(t, spelling, riskOf(permission{verb: parts[0], group: parts[1], resource: parts[2]}), want)
@@ -64,8 +64,10 @@ func TestWhatARuleGrantsInANamespace(t *testing.T) {
 
 func TestMaskingReachesEachNameAndLeavesTheOriginal(t *testing.T) {
 	refs, texts := []Ref{{Kind: "User", Name: "private"}}, []string{"private"}
-	rights := []Right{{Verbs: texts, Resources: texts, Names: texts, URLs: texts}}
-	change := Change{Subjects: refs, Roles: refs, UnreadRoles: refs, MissingRoles: refs, Rights: rights, Retained: slices.Clone(rights)}
+	rights := []PermissionGroup{{Verbs: texts, Resources: texts, Names: texts, URLs: texts}}
+	change := PermissionChange{
+		Subjects: refs, Roles: refs, UnreadRoles: refs, MissingRoles: refs, Rights: rights, Retained: slices.Clone(rights),
+	}
 	Lacks(t, JSON(change.Masked(func(string) string { return "***" })), "private")
 	Lacks(t, JSON(change), "***")
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Right is a group of RBAC permissions as a report shows it: some verbs on some resources or non-resource URLs.
-type Right struct {
+// PermissionGroup is a group of RBAC permissions as a report shows it: some verbs on some resources or non-resource URLs.
+type PermissionGroup struct {
 	Verbs []string `json:"verbs"`
 	// Resources are formatted as in kubectl describe: "pods/exec", "deployments.apps/scale", "*.*".
 	Resources []string `json:"resources,omitempty"`
@@ -38,7 +38,7 @@ func riskOf(p permission) risk {
 	isCore := p.url == "" && (p.group == "" || p.group == "*")
 	_, isBuiltIn := p.builtIn()
 	hasSuchVerbs := isCore && slices.Contains([]string{"users", "groups", "serviceaccounts", "*"}, p.resource) ||
-		(p.group == Group || p.group == "*") && slices.Contains([]string{"roles", "clusterroles", "*"}, p.resource)
+		(p.group == APIGroup || p.group == "*") && slices.Contains([]string{"roles", "clusterroles", "*"}, p.resource)
 	switch {
 	case p.verb == "*" && p.group == "*" && p.resource == "*":
 		return everything
@@ -56,7 +56,7 @@ func riskOf(p permission) risk {
 	return ordinary
 }
 
-func (r Right) String() string {
+func (r PermissionGroup) String() string {
 	text := strings.Join(r.Verbs, ", ") + " on " + strings.Join(r.Resources, ", ")
 	if len(r.URLs) > 0 {
 		text += "the URL " + strings.Join(r.URLs, ", ")
@@ -80,8 +80,8 @@ func (p permission) target() string {
 
 // rights groups single permissions into a short list for a report, by merging first their names, then their verbs, then
 // their resources.
-func (set permissions) rights() []Right {
-	rights := []Right{}
+func (set permissions) rights() []PermissionGroup {
+	rights := []PermissionGroup{}
 	const separator = "\x00"
 	type key struct {
 		namespace, target, verbs, names string
@@ -106,7 +106,8 @@ func (set permissions) rights() []Right {
 		targets[joined] = append(targets[joined], k.target)
 	}
 	for k := range targets {
-		right := Right{Verbs: strings.Split(k.verbs, separator), Namespace: k.namespace, Sensitive: k.risk >= wildcard, risk: k.risk}
+		right := PermissionGroup{Verbs: strings.Split(k.verbs, separator), Namespace: k.namespace, Sensitive: k.risk >= wildcard,
+			risk: k.risk}
 		if slices.Sort(targets[k]); k.isURL {
 			right.URLs = targets[k]
 		} else {
@@ -117,7 +118,7 @@ func (set permissions) rights() []Right {
 		}
 		rights = append(rights, right)
 	}
-	slices.SortFunc(rights, func(a, b Right) int {
+	slices.SortFunc(rights, func(a, b PermissionGroup) int {
 		return cmp.Or(cmp.Compare(b.risk, a.risk), len(b.Verbs)-len(a.Verbs),
 			cmp.Compare(a.String(), b.String()), cmp.Compare(a.Namespace, b.Namespace))
 	})

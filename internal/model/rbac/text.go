@@ -7,12 +7,12 @@ import (
 )
 
 // String describes the change in one line, with all its subjects and permissions.
-func (c Change) String() string { return c.ShortString(0) }
+func (c PermissionChange) String() string { return c.ShortString(0) }
 
 // ShortString is like String, but uses about limit characters for the permissions, or no limit if that is 0. It says
 // how many subjects and resources it omits, and never omits a sensitive permission that is gained.
-func (c Change) ShortString(limit int) string {
-	parts := formatRights(c.Rights, limit, c.Effect != Loses, Right.String)
+func (c PermissionChange) ShortString(limit int) string {
+	parts := formatRights(c.Rights, limit, c.Effect != Loses, PermissionGroup.String)
 	for _, role := range c.UnreadRoles {
 		parts = append(parts, fmt.Sprintf("all that %s grants, which could not be read", role))
 	}
@@ -30,7 +30,7 @@ func (c Change) ShortString(limit int) string {
 		text += " (its new label may aggregate it, and the ClusterRoles could not be listed)"
 	case c.BindingsUnknown:
 		text += " (its bindings could not be listed)"
-	case c.SubjectsAreRoles():
+	case c.ListsUnboundRoles():
 		text += " (bound to nobody)"
 	case len(c.Roles) > 0:
 		text += " (through " + joinRefs(c.Roles) + ")"
@@ -41,24 +41,24 @@ func (c Change) ShortString(limit int) string {
 	return text
 }
 
-func (c Change) verb() string {
+func (c PermissionChange) verb() string {
 	if len(c.Subjects) == 1 {
 		return string(c.Effect)
 	}
-	return map[Effect]string{Gains: "gain", GainsTemporarily: "gain for a time", Loses: "lose"}[c.Effect]
+	return map[GainOrLoss]string{Gains: "gain", GainsTemporarily: "gain for a time", Loses: "lose"}[c.Effect]
 }
 
-func (c Change) scope() string {
+func (c PermissionChange) scope() string {
 	switch {
 	case c.Namespace != "":
 		return "in " + c.Namespace
-	case c.SubjectsAreRoles():
+	case c.ListsUnboundRoles():
 		return "wherever bound"
 	}
 	return "cluster-wide"
 }
 
-func (c Change) kept(right Right) string {
+func (c PermissionChange) kept(right PermissionGroup) string {
 	if right.Namespace == c.Namespace {
 		return right.String()
 	}
@@ -73,7 +73,7 @@ func joinRefs(names []Ref) string {
 	return strings.Join(texts, ", ")
 }
 
-func formatRights(rights []Right, limit int, keepsSensitive bool, say func(Right) string) (parts []string) {
+func formatRights(rights []PermissionGroup, limit int, keepsSensitive bool, say func(PermissionGroup) string) (parts []string) {
 	room, leftOut := limit, []string{}
 	for _, right := range rights {
 		text := say(right)
@@ -95,14 +95,14 @@ func formatRights(rights []Right, limit int, keepsSensitive bool, say func(Right
 }
 
 // Masked returns a copy of the change with mask applied to every name, verb, resource and URL.
-func (c Change) Masked(mask func(string) string) Change {
+func (c PermissionChange) Masked(mask func(string) string) PermissionChange {
 	for _, names := range []*[]Ref{&c.Subjects, &c.Roles, &c.UnreadRoles, &c.MissingRoles} {
 		*names = slices.Clone(*names)
 		for i, name := range *names {
 			(*names)[i].Name = mask(name.Name)
 		}
 	}
-	for _, rights := range []*[]Right{&c.Rights, &c.Retained} {
+	for _, rights := range []*[]PermissionGroup{&c.Rights, &c.Retained} {
 		*rights = slices.Clone(*rights)
 		for i := range *rights {
 			right := &(*rights)[i]

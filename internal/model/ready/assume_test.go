@@ -25,7 +25,7 @@ func TestAnObjectThatIsAssumedToBeReadyPassesItsCheck(t *testing.T) {
 			o := YAML(t, "{metadata: {generation: 2}, %s}", c.object)
 			ready.SetReadyStatus(o)
 			Contains(t, o["status"], c.status)
-			Equal(t, "the result of the check", ready.DefaultCheck(o), ready.Done)
+			Equal(t, "the result of the check", ready.DefaultCheck(o), ready.ReadyResult)
 		})
 	}
 }
@@ -37,9 +37,10 @@ func TestAWaitForAFieldShowsNoValueOfASecret(t *testing.T) {
 		"a ConfigMap's data is shown": {"ConfigMap", "data.a", `{.data.a} is "hush", not "wanted"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			field, err := ready.NewField(c.path, "wanted")
+			field, err := ready.NewJSONPathCondition(c.path, "wanted")
 			Must(t, err)
-			Equal(t, "the reason", field.Rule(0)(YAML(t, "{apiVersion: v1, kind: %s, type: Opaque, data: {a: hush}}", c.kind)).Reason,
+			Equal(t, "the reason",
+				field.ReadinessCheck(0)(YAML(t, "{apiVersion: v1, kind: %s, type: Opaque, data: {a: hush}}", c.kind)).Reason,
 				c.want)
 		})
 	}

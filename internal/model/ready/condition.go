@@ -13,10 +13,10 @@ type Condition struct {
 	Type, Status, Reason string
 }
 
-// Rule returns the readiness check for the condition. The check stays pending while the status has an older
+// ReadinessCheck returns the readiness check for the condition. The check stays pending while the status has an older
 // observedGeneration than the object. written is the generation after the task's own write, or 0.
-func (c Condition) Rule(written int64) Rule {
-	return func(o object.Object) Verdict {
+func (c Condition) ReadinessCheck(written int64) CheckFunc {
+	return func(o object.Object) CheckResult {
 		current := awaitedGeneration(o, written)
 		found := condition(o, c.Type)
 		for _, part := range []object.Object{o.Map("status"), found} {
@@ -30,7 +30,7 @@ func (c Condition) Rule(written int64) Rule {
 		case found.String("status") != c.Status || c.Reason != "" && found.String("reason") != c.Reason:
 			return Pendingf("its condition %s is %s", c.Type, joinWithColon(found.String("status"), ReasonAndMessage(found)))
 		}
-		return Done
+		return ReadyResult
 	}
 }
 

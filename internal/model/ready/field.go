@@ -13,20 +13,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Field is a JSONPath and a value that a task waits for, like kubectl wait --for=jsonpath.
-type Field struct {
+// JSONPathCondition is a JSONPath and a value that a task waits for, like kubectl wait --for=jsonpath.
+type JSONPathCondition struct {
 	path  string
 	value any // nil if the field only has to exist
 }
 
-// NewField parses a JSONPath to wait for. The braces and the leading dot are optional, so "status.phase" means
+// NewJSONPathCondition parses a JSONPath to wait for. The braces and the leading dot are optional, so "status.phase" means
 // "{.status.phase}".
-func NewField(path string, value any) (*Field, error) {
+func NewJSONPathCondition(path string, value any) (*JSONPathCondition, error) {
 	inner := strings.TrimSpace(path)
 	if strings.HasPrefix(inner, "{") && strings.HasSuffix(inner, "}") {
 		inner = inner[1 : len(inner)-1]
 	}
-	f := &Field{"{." + strings.TrimPrefix(strings.TrimPrefix(inner, "$"), ".") + "}", value}
+	f := &JSONPathCondition{"{." + strings.TrimPrefix(strings.TrimPrefix(inner, "$"), ".") + "}", value}
 	parsed, err := jsonpath.Parse("", f.path)
 	if err == nil && (f.path == "{.}" || !isOnePath(parsed.Root)) {
 		err = errors.New("it is not one path")
@@ -60,10 +60,10 @@ func isScalar(value any) bool {
 	return true
 }
 
-// Rule returns the readiness check for the field. For a path in the status, the check stays pending while
+// ReadinessCheck returns the readiness check for the field. For a path in the status, the check stays pending while
 // observedGeneration is older than the object's generation. written is the generation after the task's own write, or 0.
-func (f Field) Rule(written int64) Rule {
-	return func(o object.Object) Verdict {
+func (f JSONPathCondition) ReadinessCheck(written int64) CheckFunc {
+	return func(o object.Object) CheckResult {
 		if strings.HasPrefix(f.path, "{.status") && isStale(o.Map("status"), awaitedGeneration(o, written)) {
 			return GenerationNotObserved
 		}
@@ -73,18 +73,18 @@ func (f Field) Rule(written int64) Rule {
 		case err != nil, len(found) == 0:
 			return Pendingf("it has no %s", f.path)
 		case f.value == nil:
-			return Done
+			return ReadyResult
 		case len(found) > 1:
-			return Verdict{Failed, fmt.Sprintf("%s matches %d values, and must match one", f.path, len(found))}
+			return CheckResult{Failed, fmt.Sprintf("%s matches %d values, and must match one", f.path, len(found))}
 		case !isScalar(found[0]):
-			return Verdict{Failed, f.path + " is a mapping or a list, which cannot equal a value"}
+			return CheckResult{Failed, f.path + " is a mapping or a list, which cannot equal a value"}
 		}
 		is, wanted := strings.TrimSpace(fmt.Sprint(found[0])), strings.TrimSpace(fmt.Sprint(f.value))
 		if matches(is, f.value) {
-			return Done
+			return ReadyResult
 		}
 		if secret.IsSecret(o) && !strings.HasPrefix(f.path, "{.type") {
-			return Pendingf("%s is %s, which is not the value wanted", f.path, secret.Masked)
+			return Pendingf("%s is %s, which is not the value wanted", f.path, secret.MaskText)
 		}
 		return Pendingf("%s is %q, not %q", f.path, is, wanted)
 	}
@@ -103,7 +103,7 @@ func matches(text string, wanted any) bool {
 	return text == strings.TrimSpace(fmt.Sprint(wanted))
 }
 
-func (f Field) find(o object.Object) (found []any, err error) {
+func (f JSONPathCondition) find(o object.Object) (found []any, err error) {
 	query := jsonpath.New("").AllowMissingKeys(true) // A JSONPath is not safe for concurrent use, so each call makes its own.
 	if err := query.Parse(f.path); err != nil {
 		return nil, err

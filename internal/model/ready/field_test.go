@@ -20,15 +20,15 @@ func TestAField(t *testing.T) {
 		{".spec.n", int64(4), Pending}, {".spec.missing", nil, Pending}, {".status.conditions[5].type", nil, Pending},
 		{".status.conditions[*].status", "True", Failed}, {".spec", "x", Failed},
 	} {
-		field, err := NewField(c.path, c.value)
+		field, err := NewJSONPathCondition(c.path, c.value)
 		Must(t, err)
-		Equal(t, c.path, field.Rule(0)(o).State, c.state)
+		Equal(t, c.path, field.ReadinessCheck(0)(o).State, c.state)
 	}
 	o.Set(int64(1), "status", "observedGeneration")
-	field, _ := NewField(".status.conditions[0]", nil)
-	Equal(t, "a status that is behind", field.Rule(0)(o), GenerationNotObserved)
+	field, _ := NewJSONPathCondition(".status.conditions[0]", nil)
+	Equal(t, "a status that is behind", field.ReadinessCheck(0)(o), GenerationNotObserved)
 	for _, path := range []string{"", "{}", ".a[", "{.a}{.b}", ".a b", ".status.phase=Running", "{.a}=b"} {
-		_, err := NewField(path, nil)
+		_, err := NewJSONPathCondition(path, nil)
 		Equal(t, path+" is refused", err != nil, true)
 	}
 }

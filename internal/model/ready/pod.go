@@ -35,7 +35,7 @@ func PodProblems(p object.Object) []string {
 	if scheduled := condition(p, "PodScheduled"); scheduled.String("status") == "False" {
 		troubles = append(troubles, joinWithColon("it is not scheduled", ReasonAndMessage(scheduled)))
 	}
-	for _, c := range append(p.Objects("status", "initContainerStatuses"), p.Objects("status", "containerStatuses")...) {
+	for _, c := range append(p.MapsAt("status", "initContainerStatuses"), p.MapsAt("status", "containerStatuses")...) {
 		if waiting := c.Map("state", "waiting"); waiting != nil {
 			troubles = append(troubles, joinWithColon("container "+c.String("name")+" is waiting", ReasonAndMessage(waiting)))
 		}
@@ -55,7 +55,7 @@ func PodProblemReasons(p object.Object) (causes []string) {
 	if scheduled := condition(p, "PodScheduled"); scheduled.String("status") == "False" {
 		causes = append(causes, scheduled.String("reason"))
 	}
-	for _, c := range append(p.Objects("status", "initContainerStatuses"), p.Objects("status", "containerStatuses")...) {
+	for _, c := range append(p.MapsAt("status", "initContainerStatuses"), p.MapsAt("status", "containerStatuses")...) {
 		switch {
 		case c.Int("state", "terminated", "exitCode") != 0:
 			causes = append(causes, fmt.Sprintf("exit code %d", c.Int("state", "terminated", "exitCode")))

@@ -4,7 +4,7 @@ import "github.com/hawser-k8s/hawser/internal/model/object"
 
 // CheckScaled is the readiness check after scaling: the wanted number of replicas are ready, whichever revision they have.
 // For a custom kind without status.readyReplicas, it uses status.replicas.
-func CheckScaled(o object.Object) Verdict {
+func CheckScaled(o object.Object) CheckResult {
 	if isStale(o.Map("status"), o.Int("metadata", "generation")) {
 		return GenerationNotObserved
 	}
@@ -23,7 +23,7 @@ func CheckScaled(o object.Object) Verdict {
 	if wanted := o.Int("spec", "replicas"); wanted == 0 || !rollingOut {
 		return checkNoExtraReplicas(o, wanted)
 	}
-	return Done
+	return ReadyResult
 }
 
 // ScalesDown reports whether a change lowers spec.replicas.

@@ -18,26 +18,26 @@ const (
 	Failed
 )
 
-// Verdict is the result of a readiness check: a State and, unless the object is ready, the reason.
-type Verdict struct {
+// CheckResult is the result of a readiness check: a State and, unless the object is ready, the reason.
+type CheckResult struct {
 	State  State
 	Reason string
 }
 
-// Rule is a readiness check for an object that exists.
-type Rule func(object.Object) Verdict
+// CheckFunc is a readiness check for an object that exists.
+type CheckFunc func(object.Object) CheckResult
 
-// Done is the result of a readiness check for an object that is ready.
-var Done = Verdict{State: Ready}
+// ReadyResult is the result of a readiness check for an object that is ready.
+var ReadyResult = CheckResult{State: Ready}
 
 // Pendingf returns the result of a readiness check for an object that is not ready yet, with a formatted reason.
-func Pendingf(format string, args ...any) Verdict {
-	return Verdict{Pending, fmt.Sprintf(format, args...)}
+func Pendingf(format string, args ...any) CheckResult {
+	return CheckResult{Pending, fmt.Sprintf(format, args...)}
 }
 
 // DefaultCheck is the default readiness check. A workload must be rolled out, a Job complete, a Pod ready, a CRD
 // Established, and an OpenShift ClusterOperator Available and stable. Any other kind is ready as soon as it exists.
-func DefaultCheck(o object.Object) Verdict {
+func DefaultCheck(o object.Object) CheckResult {
 	switch o.GroupKind() {
 	case "Deployment.apps":
 		return checkIfObserved(o, checkDeployment)
@@ -56,13 +56,13 @@ func DefaultCheck(o object.Object) Verdict {
 	case "ClusterOperator.config.openshift.io":
 		return checkClusterOperator(o)
 	}
-	return Done
+	return ReadyResult
 }
 
 // GenerationNotObserved is the pending result for an object whose observedGeneration is older than its generation.
 var GenerationNotObserved = Pendingf("its controller has not seen the latest change yet")
 
-func checkIfObserved(o object.Object, rule Rule) Verdict {
+func checkIfObserved(o object.Object, rule CheckFunc) CheckResult {
 	if o.Int("status", "observedGeneration") < o.Int("metadata", "generation") {
 		return GenerationNotObserved
 	}
@@ -70,7 +70,7 @@ func checkIfObserved(o object.Object, rule Rule) Verdict {
 }
 
 func condition(o object.Object, conditionType string) object.Object {
-	for _, c := range o.Objects("status", "conditions") {
+	for _, c := range o.MapsAt("status", "conditions") {
 		if c.String("type") == conditionType {
 			return c
 		}
@@ -91,26 +91,26 @@ func joinWithColon(head, tail string) string {
 	return strings.Trim(head+": "+strings.TrimSpace(tail), ": ")
 }
 
-func checkJob(o object.Object) Verdict {
+func checkJob(o object.Object) CheckResult {
 	for _, failure := range []string{"Failed", "FailureTarget"} {
 		if isConditionTrue(o, failure) {
-			return Verdict{Failed, joinWithColon("it failed", ReasonAndMessage(condition(o, failure)))}
+			return CheckResult{Failed, joinWithColon("it failed", ReasonAndMessage(condition(o, failure)))}
 		}
 	}
 	if isConditionTrue(o, "Complete") || o.Bool("spec", "suspend") {
-		return Done
+		return ReadyResult
 	}
 	return Pendingf("it has not ended (%d pods active, %d failed)", o.Int("status", "active"), o.Int("status", "failed"))
 }
 
-func checkPod(o object.Object) Verdict {
+func checkPod(o object.Object) CheckResult {
 	switch o.String("status", "phase") {
 	case "Succeeded":
-		return Done
+		return ReadyResult
 	case "Failed":
-		return Verdict{Failed, joinWithColon("it failed", ReasonAndMessage(o.Map("status")))}
+		return CheckResult{Failed, joinWithColon("it failed", ReasonAndMessage(o.Map("status")))}
 	}
-	containers := o.Objects("status", "containerStatuses")
+	containers := o.MapsAt("status", "containerStatuses")
 	for _, container := range containers {
 		if !container.Bool("ready") {
 			return Pendingf("container %s is not ready", container.String("name"))
@@ -119,20 +119,20 @@ func checkPod(o object.Object) Verdict {
 	if len(containers) == 0 {
 		return Pendingf("it has not started")
 	}
-	return Done
+	return ReadyResult
 }
 
-func checkCRD(o object.Object) Verdict {
+func checkCRD(o object.Object) CheckResult {
 	if names := condition(o, "NamesAccepted"); names.String("status") == "False" && !isConditionTrue(o, "Established") {
-		return Verdict{Failed, joinWithColon("its names are not accepted", ReasonAndMessage(names))}
+		return CheckResult{Failed, joinWithColon("its names are not accepted", ReasonAndMessage(names))}
 	}
 	if !isConditionTrue(o, "Established") {
 		return Pendingf("it is not Established")
 	}
-	return Done
+	return ReadyResult
 }
 
-func checkClusterOperator(o object.Object) Verdict {
+func checkClusterOperator(o object.Object) CheckResult {
 	if !isConditionTrue(o, "Available") {
 		return Pendingf("%s", joinWithColon("it is not Available", ReasonAndMessage(condition(o, "Available"))))
 	}
@@ -141,7 +141,7 @@ func checkClusterOperator(o object.Object) Verdict {
 			return Pendingf("%s", joinWithColon("it is "+trouble, ReasonAndMessage(condition(o, trouble))))
 		}
 	}
-	return Done
+	return ReadyResult
 }
 
 // IsSuspendedJob reports whether a Job is suspended and has neither completed nor failed.

@@ -67,7 +67,7 @@ func TestCondition(t *testing.T) {
 		"conditions: [{type: A, status: 'True', reason: R}]":                         ready.Pending,
 		"observedGeneration: 1, conditions: [{type: A, status: 'False', reason: R}]": ready.Pending,
 	} {
-		rule := ready.Condition{Type: "A", Status: "False", Reason: "R"}.Rule(0)
+		rule := ready.Condition{Type: "A", Status: "False", Reason: "R"}.ReadinessCheck(0)
 		Equal(t, status, rule(YAML(t, "{metadata: {generation: 2}, status: {%s}}", status)).State, want)
 	}
 }
@@ -89,7 +89,7 @@ func TestTheGenerationOfACondition(t *testing.T) {
 			o := YAML(t,
 				"{metadata: {generation: 3, managedFields: [%s]}, "+
 					"status: {conditions: [{type: A, status: 'True', observedGeneration: %d}]}}", c.managed, c.seen)
-			Equal(t, name, ready.Condition{Type: "A", Status: "True"}.Rule(c.written)(o).State, c.want)
+			Equal(t, name, ready.Condition{Type: "A", Status: "True"}.ReadinessCheck(c.written)(o).State, c.want)
 		})
 	}
 }
@@ -98,7 +98,7 @@ func TestTheGenerationOfACondition(t *testing.T) {
 func TestAGenerationAsText(t *testing.T) {
 	for seen, want := range map[string]ready.State{"2": ready.Pending, "3": ready.Ready, "6559568d5": ready.Ready} {
 		o := YAML(t, "{metadata: {generation: 3}, status: {observedGeneration: %q, conditions: [{type: A, status: 'True'}]}}", seen)
-		Equal(t, "a condition at "+seen, ready.Condition{Type: "A", Status: "True"}.Rule(3)(o).State, want)
+		Equal(t, "a condition at "+seen, ready.Condition{Type: "A", Status: "True"}.ReadinessCheck(3)(o).State, want)
 		Equal(t, "a scale at "+seen, ready.CheckScaled(o).State, want)
 	}
 }
@@ -108,9 +108,9 @@ func TestADeadlineOfThePreviousRollout(t *testing.T) {
 		return YAML(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {generation: 3}, spec: {replicas: 1},
   status: {observedGeneration: %d, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, lastUpdateTime: %s}]}}`, seen, when)
 	}
-	Equal(t, "left over", ready.DefaultCheckSince(state(2, "then"))(state(3, "then")).State, ready.Pending)
-	Equal(t, "passed again", ready.DefaultCheckSince(state(2, "then"))(state(3, "now")).State, ready.Failed)
-	Equal(t, "with no new rollout", ready.DefaultCheckSince(state(3, "then"))(state(3, "then")).State, ready.Failed)
+	Equal(t, "left over", ready.DefaultCheckStartingFrom(state(2, "then"))(state(3, "then")).State, ready.Pending)
+	Equal(t, "passed again", ready.DefaultCheckStartingFrom(state(2, "then"))(state(3, "now")).State, ready.Failed)
+	Equal(t, "with no new rollout", ready.DefaultCheckStartingFrom(state(3, "then"))(state(3, "then")).State, ready.Failed)
 }
 
 func TestAClusterOperator(t *testing.T) {

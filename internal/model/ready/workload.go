@@ -2,32 +2,32 @@ package ready
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// checkCount returns Done if a replica count in the status has reached wanted, and otherwise a pending result that gives
-// both numbers.
-func checkCount(o object.Object, field, adjective string, wanted int64) Verdict {
+// checkCount returns ReadyResult if a replica count in the status has reached wanted, and otherwise a pending result
+// that gives both numbers.
+func checkCount(o object.Object, field, adjective string, wanted int64) CheckResult {
 	if have := o.Int("status", field); have < wanted {
 		return Pendingf("%d of %d replicas are %s", have, wanted, adjective)
 	}
-	return Done
+	return ReadyResult
 }
 
-func checkNoExtraReplicas(o object.Object, wanted int64) Verdict {
+func checkNoExtraReplicas(o object.Object, wanted int64) CheckResult {
 	if extra := o.Int("status", "replicas") - wanted; extra > 0 {
 		return Pendingf("%d old replicas have not ended", extra)
 	}
-	return Done
+	return ReadyResult
 }
 
-func firstNotReady(verdicts ...Verdict) Verdict {
+func firstNotReady(verdicts ...CheckResult) CheckResult {
 	for _, verdict := range verdicts {
 		if verdict.State != Ready {
 			return verdict
 		}
 	}
-	return Done
+	return ReadyResult
 }
 
-func checkDeployment(o object.Object) Verdict {
+func checkDeployment(o object.Object) CheckResult {
 	wanted := o.Int("spec", "replicas")
 	available := checkCount(o, "availableReplicas", "available", wanted)
 	if o.Bool("spec", "paused") { // A paused Deployment does not roll out, so only its availability is checked.
@@ -41,7 +41,7 @@ func checkDeployment(o object.Object) Verdict {
 		return verdict
 	}
 	if progress := condition(o, "Progressing"); progress.String("reason") == deadlinePassed {
-		return Verdict{Failed, verdict.Reason + ", and its progress deadline has passed (ProgressDeadlineExceeded)"}
+		return CheckResult{Failed, verdict.Reason + ", and its progress deadline has passed (ProgressDeadlineExceeded)"}
 	}
 	if isConditionTrue(o, "ReplicaFailure") {
 		verdict.Reason = joinWithColon(verdict.Reason, ReasonAndMessage(condition(o, "ReplicaFailure")))
@@ -49,7 +49,7 @@ func checkDeployment(o object.Object) Verdict {
 	return verdict
 }
 
-func checkStatefulSet(o object.Object) Verdict {
+func checkStatefulSet(o object.Object) CheckResult {
 	wanted := o.Int("spec", "replicas")
 	toUpdate := wanted - o.Int("spec", "updateStrategy", "rollingUpdate", "partition")
 	if o.String("spec", "updateStrategy", "type") == "OnDelete" {
@@ -59,7 +59,7 @@ func checkStatefulSet(o object.Object) Verdict {
 		checkNoExtraReplicas(o, wanted))
 }
 
-func checkDaemonSet(o object.Object) Verdict {
+func checkDaemonSet(o object.Object) CheckResult {
 	wanted := o.Int("status", "desiredNumberScheduled")
 	toUpdate := wanted
 	if o.String("spec", "updateStrategy", "type") == "OnDelete" {
@@ -69,20 +69,20 @@ func checkDaemonSet(o object.Object) Verdict {
 		checkCount(o, "numberAvailable", "available", wanted))
 }
 
-func checkReplicaSet(o object.Object) Verdict {
+func checkReplicaSet(o object.Object) CheckResult {
 	wanted := o.Int("spec", "replicas")
 	return firstNotReady(checkCount(o, "availableReplicas", "available", wanted), checkNoExtraReplicas(o, wanted))
 }
 
-// DefaultCheckSince returns the default readiness check for a wait that begins with the object in the state start. A
+// DefaultCheckStartingFrom returns the default readiness check for a wait that begins with the object in the state start. A
 // Deployment briefly keeps ProgressDeadlineExceeded from its previous rollout, and that stale condition must not fail
 // the new wait.
-func DefaultCheckSince(start object.Object) Rule {
+func DefaultCheckStartingFrom(start object.Object) CheckFunc {
 	old := condition(start, "Progressing")
 	if old.String("reason") != deadlinePassed || start.Int("status", "observedGeneration") >= start.Int("metadata", "generation") {
 		return DefaultCheck
 	}
-	return func(o object.Object) Verdict {
+	return func(o object.Object) CheckResult {
 		verdict := DefaultCheck(o)
 		if verdict.State == Failed && object.Equal(condition(o, "Progressing"), old) {
 			verdict.State = Pending
@@ -96,7 +96,7 @@ const deadlinePassed = "ProgressDeadlineExceeded"
 // CheckOneNewPodReady checks that a Deployment or a DaemonSet has at least one ready pod of its newest template. Helm's
 // own wait accepts zero such pods if maxUnavailable allows that. Other kinds, and workloads that do not roll out or
 // want no pods, are always ready.
-func CheckOneNewPodReady(o object.Object) Verdict {
+func CheckOneNewPodReady(o object.Object) CheckResult {
 	var wanted, readyPods, oldPods int64
 	switch {
 	case o.GroupKind() == "Deployment.apps" && !o.Bool("spec", "paused"):
@@ -106,14 +106,14 @@ func CheckOneNewPodReady(o object.Object) Verdict {
 		wanted, readyPods = o.Int("status", "desiredNumberScheduled"), o.Int("status", "numberReady")
 		oldPods = wanted - o.Int("status", "updatedNumberScheduled")
 	default:
-		return Done
+		return ReadyResult
 	}
-	return checkIfObserved(o, func(object.Object) Verdict {
+	return checkIfObserved(o, func(object.Object) CheckResult {
 		// The status does not say which pods are ready, so a new pod is known to be ready only if more pods are ready
 		// than are old.
 		if wanted > 0 && readyPods <= oldPods {
 			return Pendingf("none of its new pods is ready")
 		}
-		return Done
+		return ReadyResult
 	})
 }

@@ -102,28 +102,28 @@ func (t Type) IsString() bool {
 	return t.is(reflect.String) || t.is(reflect.Slice) && t.goType.Elem().Kind() == reflect.Uint8
 }
 
-// Field is the Go type of one field of a built-in object, together with its strategic merge settings.
-type Field struct {
+// StructField is the Go type of one field of a built-in object, together with its strategic merge settings.
+type StructField struct {
 	Type
 	meta strategicpatch.PatchMeta
 }
 
 // Field returns the type and the merge settings of a struct's field or of a map's value. It is the zero Field if they
 // are unknown.
-func (t Type) Field(key string) Field {
+func (t Type) Field(key string) StructField {
 	if t.is(reflect.Map) {
-		return Field{Type: typeOf(t.goType.Elem())}
+		return StructField{Type: typeOf(t.goType.Elem())}
 	}
 	if !t.IsStruct() {
-		return Field{}
+		return StructField{}
 	}
 	if known, isKnown := structFields.Load(structField{t.goType, key}); isKnown {
-		return known.(Field)
+		return known.(StructField)
 	}
-	var field Field
+	var field StructField
 	found, meta, err := strategicpatch.PatchMetaFromStruct{T: t.goType}.LookupPatchMetadataForStruct(key)
 	if fromStruct, ok := found.(strategicpatch.PatchMetaFromStruct); ok && err == nil {
-		field = Field{typeOf(fromStruct.T), meta}
+		field = StructField{typeOf(fromStruct.T), meta}
 	}
 	structFields.Store(structField{t.goType, key}, field)
 	return field
@@ -139,19 +139,21 @@ type structField struct {
 }
 
 // IsMergingList reports whether the field is a list that strategic merge combines item by item, and does not replace whole.
-func (f Field) IsMergingList() bool { return slices.Contains(f.meta.GetPatchStrategies(), "merge") }
+func (f StructField) IsMergingList() bool {
+	return slices.Contains(f.meta.GetPatchStrategies(), "merge")
+}
 
 // HasPatchStrategy reports whether the field has a patchStrategy tag, such as "merge", "replace" or "retainKeys".
-func (f Field) HasPatchStrategy() bool {
+func (f StructField) HasPatchStrategy() bool {
 	return slices.ContainsFunc(f.meta.GetPatchStrategies(), func(s string) bool { return s != "" })
 }
 
 // MergeKey returns the name of the field that identifies an item of the list in a strategic merge, such as "name", or
 // "".
-func (f Field) MergeKey() string { return f.meta.GetPatchMergeKey() }
+func (f StructField) MergeKey() string { return f.meta.GetPatchMergeKey() }
 
-// Item returns the type of a list's items.
-func (t Type) Item() Type {
+// ListItemType returns the type of a list's items.
+func (t Type) ListItemType() Type {
 	if !t.is(reflect.Slice) {
 		return Type{}
 	}
@@ -167,7 +169,7 @@ func (t Type) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPat
 // LookupPatchMetadataForSlice implements [strategicpatch.LookupPatchMeta].
 func (t Type) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	field := t.Field(key)
-	return field.Item(), field.meta, nil
+	return field.ListItemType(), field.meta, nil
 }
 
 // Name implements [strategicpatch.LookupPatchMeta].

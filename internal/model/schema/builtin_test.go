@@ -26,10 +26,10 @@ func TestWhatIsKnownOfAField(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			root, isBuiltin := schema.TypeOfKind(c.apiVersion, c.kind)
 			Equal(t, "whether it is built in", isBuiltin, c.kind != "Widget")
-			field := schema.Field{Type: root}
+			field := schema.StructField{Type: root}
 			for key := range strings.SplitSeq(c.path, ".") {
 				if key == "0" {
-					field = schema.Field{Type: field.Item()}
+					field = schema.StructField{Type: field.ListItemType()}
 				} else {
 					field = field.Field(key)
 				}

@@ -27,7 +27,7 @@ func (c CRDSchema) isOwnMetadata(at *field.Path, key string) bool {
 func (c CRDSchema) pruneAndDefault(value any, at *field.Path, unknown *[]string) {
 	switch v := value.(type) {
 	case []any:
-		items := c.Item()
+		items := c.ListItemSchema()
 		items.IsFreeForm = c.keepsUnknown()
 		for i := range v {
 			if v[i] == nil && !items.IsNullable() {

@@ -38,7 +38,7 @@ func FromOpenAPI(document []byte, resource object.Resource) (CRDSchema, error) {
 		if err != nil {
 			return CRDSchema{}, err
 		}
-		for _, described := range node.Objects("x-kubernetes-group-version-kind") {
+		for _, described := range node.MapsAt("x-kubernetes-group-version-kind") {
 			if described.Kind() == resource.Kind && described.String("group") == resource.Group() {
 				return CRDSchema{node: node}, nil
 			}
@@ -83,8 +83,8 @@ func (c CRDSchema) Field(key string) CRDSchema {
 	return CRDSchema{IsFreeForm: c.keepsUnknown()}
 }
 
-// Item returns the schema of a list's items.
-func (c CRDSchema) Item() CRDSchema {
+// ListItemSchema returns the schema of a list's items.
+func (c CRDSchema) ListItemSchema() CRDSchema {
 	if node := c.node.Map("items"); node != nil {
 		return CRDSchema{node: node}
 	}

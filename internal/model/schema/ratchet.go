@@ -56,7 +56,7 @@ func (c CRDSchema) isUnchanged(value any, was oldValue) bool {
 		return object.Equal(value, was.value)
 	}
 	for i, old := range c.oldItems(items, was) {
-		if !c.Item().isUnchanged(items[i], old) {
+		if !c.ListItemSchema().isUnchanged(items[i], old) {
 			return false
 		}
 	}

@@ -46,7 +46,7 @@ func (c CRDSchema) walk(value any, at *field.Path, check func(CRDSchema, any, *f
 		}
 	case []any:
 		for i, item := range v {
-			causes = append(causes, c.Item().walk(item, at.Index(i), check)...)
+			causes = append(causes, c.ListItemSchema().walk(item, at.Index(i), check)...)
 		}
 	}
 	return causes
@@ -119,7 +119,7 @@ func (c CRDSchema) validateContent(value any, was oldValue, at *field.Path) (cau
 		causes = c.validateBounds(at, int64(len(v)), "minItems", "maxItems")
 		formers := c.oldItems(v, was)
 		for i, item := range v {
-			causes = append(causes, c.Item().validate(item, formers[i], at.Index(i))...)
+			causes = append(causes, c.ListItemSchema().validate(item, formers[i], at.Index(i))...)
 		}
 	case string:
 		causes = append(c.validateBounds(at, int64(utf8.RuneCountInString(v)), "minLength", "maxLength"), c.validateFormat(v, at)...)
@@ -151,16 +151,16 @@ func (c CRDSchema) validateCombinators(value any, at *field.Path) (causes field.
 	if value == nil {
 		return nil
 	}
-	for _, node := range c.node.Objects("allOf") {
+	for _, node := range c.node.MapsAt("allOf") {
 		causes = append(causes, CRDSchema{node: node}.validate(value, oldValue{}, at)...)
 	}
 	refuse := func(reason string) { causes = append(causes, field.Invalid(at, jsonType(value), reason)) }
-	if nodes := c.node.Objects("anyOf"); len(nodes) > 0 {
+	if nodes := c.node.MapsAt("anyOf"); len(nodes) > 0 {
 		if possible, _ := countAccepting(value, at, nodes...); possible == 0 {
 			refuse("must validate at least one schema (anyOf)")
 		}
 	}
-	if nodes := c.node.Objects("oneOf"); len(nodes) > 0 {
+	if nodes := c.node.MapsAt("oneOf"); len(nodes) > 0 {
 		if possible, certain := countAccepting(value, at, nodes...); possible == 0 || certain > 1 {
 			refuse("must validate one and only one schema (oneOf)")
 		}

@@ -45,7 +45,7 @@ func randomCRD(t *testing.T, random *rand.Rand, depth int) object.Object {
 	crd := YAML(t, `{metadata: {labels: {a: b}}, spec: {scope: Cluster, names: {shortNames: [a, b]}, versions: [
 		{name: v1, served: true, storage: true, subresources: {status: {}}, additionalPrinterColumns: [{name: Age, type: date}]},
 		{name: v2, served: false, storage: false}]}}`)
-	for _, version := range crd.Objects("spec", "versions") {
+	for _, version := range crd.MapsAt("spec", "versions") {
 		version.Set(randomSchema(random, depth), "schema", "openAPIV3Schema")
 	}
 	return crd

@@ -64,7 +64,7 @@ func Compare(before, after object.Object) *Diff {
 	c := newComparison()
 	c.Created = before == nil
 	if c.Created {
-		for _, version := range after.Objects("spec", "versions") {
+		for _, version := range after.MapsAt("spec", "versions") {
 			c.AddedVersions = append(c.AddedVersions, version.String("name"))
 			c.countFields("", schemaOf(version))
 		}
@@ -85,9 +85,9 @@ func (d *Diff) mayLoseData() bool {
 	return len(d.RemovedVersions)+len(d.UnservedVersions)+len(d.Removed)+len(d.TypeChanged) > 0
 }
 
-// Masked returns a Diff that keeps the counts and the categories of change, but has mask in place of all paths and
-// version names.
-func (d *Diff) Masked(mask string) *Diff {
+// WithDetailsMasked returns a Diff that keeps the counts and the categories of change, but has mask in place of all
+// paths and version names.
+func (d *Diff) WithDetailsMasked(mask string) *Diff {
 	versions := func(names []string) []string { return slices.Repeat([]string{mask}, min(len(names), 1)) }
 	fields := func(found []Finding) []Finding { return slices.Repeat([]Finding{{Path: mask}}, min(len(found), 1)) }
 	masked := &Diff{

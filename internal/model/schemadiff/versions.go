@@ -72,18 +72,18 @@ func (c *comparison) compareVersions(before, after object.Object) {
 func schemaOf(version object.Object) object.Object { return version.Map("schema", "openAPIV3Schema") }
 
 func versionNames(crd object.Object) (names []string) {
-	for _, version := range crd.Objects("spec", "versions") {
+	for _, version := range crd.MapsAt("spec", "versions") {
 		names = append(names, version.String("name"))
 	}
 	return names
 }
 
 func versionNamed(crd object.Object, name string) object.Object {
-	return crd.Objects("spec", "versions")[slices.Index(versionNames(crd), name)]
+	return crd.MapsAt("spec", "versions")[slices.Index(versionNames(crd), name)]
 }
 
 func storageVersion(crd object.Object) string {
-	for _, version := range crd.Objects("spec", "versions") {
+	for _, version := range crd.MapsAt("spec", "versions") {
 		if version.Bool("storage") {
 			return version.String("name")
 		}

@@ -48,14 +48,14 @@ func mayBeRealValue(text string) bool {
 	return strings.TrimSpace(text) != "" && !placeholder().MatchString(text)
 }
 
-// Replacer returns what to show in place of a credential.
-type Replacer func(credential string) string
+// ReplacementFunc returns what to show in place of a credential.
+type ReplacementFunc func(credential string) string
 
 // ReplaceInObject replaces, in place, each value in an object that looks like a credential by its name or its format.
 // In the same pass it masks the secrets that known finds. It modifies a map or a list only where a value changes.
-func (r Replacer) ReplaceInObject(o object.Object, known Finder) {
+func (r ReplacementFunc) ReplaceInObject(o object.Object, known FindFunc) {
 	if o.GroupKind() == object.CRD { // A CRD's schema mentions passwords in its descriptions, but contains none.
-		replaceStrings("", o, func(_, text string) string { return Mask(text, known(text)) })
+		replaceStrings("", o, func(_, text string) string { return MaskSpans(text, known(text)) })
 		return
 	}
 	replaceStrings("", o, func(name, text string) string { return r.replace(text, credentialSpans(name, text), known(text)) })
@@ -128,7 +128,7 @@ func isInCredentialMap(mapping, key string) bool {
 
 // CredentialsIn returns the values in an object that look like credentials by their name or their format.
 func CredentialsIn(o object.Object) (found []string) {
-	Replacer(func(credential string) string {
+	ReplacementFunc(func(credential string) string {
 		found = append(found, credential)
 		return credential
 	}).ReplaceInObject(o, FindNothing)

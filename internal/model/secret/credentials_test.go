@@ -77,7 +77,7 @@ func TestWhatHasTheFormOfACredential(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := YAML(t, "{%s}", c.fields)
-			secret.Replacer(func(string) string { return secret.Masked }).ReplaceInObject(o, secret.FindNothing)
+			secret.ReplacementFunc(func(string) string { return secret.MaskText }).ReplaceInObject(o, secret.FindNothing)
 			Equal(t, name+", once masked", secret.CredentialsIn(o), []string(nil))
 			found := secret.CredentialsIn(YAML(t, "{%s}", c.fields))
 			Equal(t, name, slices.Contains(found, c.want) || c.want == "" && found == nil, true)

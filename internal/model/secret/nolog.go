@@ -107,15 +107,15 @@ func (s *Set) NoLogValuesOf(o object.Object) map[string]bool {
 	return maps.Clone(s.noLogValues[noLogKey(o)])
 }
 
-// Export is the serialisable form of the secrets that one task has seen, which later tasks of the run must mask too.
-type Export struct {
+// SerialisedSet is the serialisable form of the secrets that one task has seen, which later tasks of the run must mask too.
+type SerialisedSet struct {
 	Distinctive []string            `json:"distinct,omitempty"`
 	NoLogValues map[string][]string `json:"concealed,omitempty"`
 }
 
 // Export returns the secrets that other tasks of the run must mask too.
-func (s *Set) Export() Export {
-	e := Export{Distinctive: s.Snapshot().Distinctive, NoLogValues: map[string][]string{}}
+func (s *Set) Export() SerialisedSet {
+	e := SerialisedSet{Distinctive: s.Snapshot().Distinctive, NoLogValues: map[string][]string{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for subject, values := range s.noLogValues {
@@ -125,7 +125,7 @@ func (s *Set) Export() Export {
 }
 
 // Import adds the secrets that another task's Set has exported.
-func (s *Set) Import(e Export) {
+func (s *Set) Import(e SerialisedSet) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.values == nil {

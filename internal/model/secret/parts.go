@@ -9,9 +9,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ValuesAndFragments returns the values of a Secret, and the lines and words in them that do not look like ordinary
+// ValuesAndTheirFragments returns the values of a Secret, and the lines and words in them that do not look like ordinary
 // words. A program that has read the Secret may print any of these alone, or joined to other text as in -pPASSWORD.
-func ValuesAndFragments(o object.Object) (parts []string) {
+func ValuesAndTheirFragments(o object.Object) (parts []string) {
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;:=<>{}[]`, r) }
 	for key := range o.Map("data") {
 		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The API server has already validated the base64.

@@ -19,7 +19,7 @@ func TestPartsOfASecretAreMasked(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := YAML(t, "data: {k: %q}", base64.StdEncoding.EncodeToString([]byte(c.value)))
-			Equal(t, name, Mask(c.printed, FindOccurrences(c.printed, ValuesAndFragments(o))), c.want)
+			Equal(t, name, MaskSpans(c.printed, FindOccurrences(c.printed, ValuesAndTheirFragments(o))), c.want)
 		})
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Masked is the text shown in place of a secret. It reveals nothing about the value, not even its length.
-const Masked = "***"
+// MaskText is the text shown in place of a secret. It reveals nothing about the value, not even its length.
+const MaskText = "***"
 
 // Set collects the secrets that one process has seen. The zero Set is empty and ready to use. It is safe for concurrent
 // use.

@@ -11,11 +11,11 @@ type Span struct{ Start, End int }
 
 func (s Span) in(text string) string { return text[s.Start:s.End] }
 
-// Finder returns the ranges of the secrets in a string. Run all Finders on the original string before masking anything,
+// FindFunc returns the ranges of the secrets in a string. Run all Finders on the original string before masking anything,
 // because masking a part of a secret makes the rest of it unrecognisable.
-type Finder func(text string) []Span
+type FindFunc func(text string) []Span
 
-// FindNothing is a Finder that finds no secrets.
+// FindNothing is a FindFunc that finds no secrets.
 func FindNothing(string) []Span { return nil }
 
 // sortedSpans sorts spans and removes duplicates.
@@ -24,12 +24,14 @@ func sortedSpans(spans []Span) []Span {
 	return slices.Compact(spans)
 }
 
-// Mask replaces the given ranges of a string with "***".
-func Mask(text string, spans []Span) string { return Replacer(nil).replace(text, nil, spans) }
+// MaskSpans replaces the given ranges of a string with "***".
+func MaskSpans(text string, spans []Span) string {
+	return ReplacementFunc(nil).replace(text, nil, spans)
+}
 
-// replace substitutes the Replacer's result for each credential, and "***" for each known secret. Overlapping ranges
+// replace substitutes the ReplacementFunc's result for each credential, and "***" for each known secret. Overlapping ranges
 // are replaced together by the longest of their replacements, so that "*** (before)" wins over "***".
-func (r Replacer) replace(text string, credentials, known []Span) string {
+func (r ReplacementFunc) replace(text string, credentials, known []Span) string {
 	type replacement struct {
 		Span
 		shown string
@@ -41,7 +43,7 @@ func (r Replacer) replace(text string, credentials, known []Span) string {
 		}
 	}
 	for _, s := range known {
-		all = append(all, replacement{s, Masked})
+		all = append(all, replacement{s, MaskText})
 	}
 	slices.SortFunc(all, func(a, b replacement) int { return a.Start - b.Start })
 	var replaced strings.Builder

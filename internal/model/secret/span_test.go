@@ -20,7 +20,7 @@ func TestHowSpansAreMasked(t *testing.T) {
 		"two that touch":      {[]secret.Span{{1, 3}, {3, 5}}, "a******f"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, secret.Mask("abcdef", c.spans), c.want)
+			Equal(t, name, secret.MaskSpans("abcdef", c.spans), c.want)
 		})
 	}
 }
@@ -42,7 +42,7 @@ func TestAKnownSecretIsMaskedWithTheCredentialsOfAnObject(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := YAML(t, "{%s}", c.fields)
-			secret.Replacer(func(string) string { return "*** (after)" }).ReplaceInObject(o, wholeIfLong)
+			secret.ReplacementFunc(func(string) string { return "*** (after)" }).ReplaceInObject(o, wholeIfLong)
 			Equal(t, name, o.String("text"), c.want)
 		})
 	}

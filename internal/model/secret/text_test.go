@@ -31,7 +31,7 @@ func TestOneFormDoesNotHideACredentialFromAnother(t *testing.T) {
 		"password: postgres\n---\ntoken: postgres\nimage: postgres\n": "password: ***\n---\ntoken: ***\nimage: postgres\n",
 	} {
 		o := object.Object{"file": text}
-		secret.Replacer(func(string) string { return secret.Masked }).ReplaceInObject(o, secret.FindNothing)
+		secret.ReplacementFunc(func(string) string { return secret.MaskText }).ReplaceInObject(o, secret.FindNothing)
 		Equal(t, text, o["file"], any(want))
 	}
 }
@@ -46,6 +46,6 @@ func TestWhatIsFoundInAMessage(t *testing.T) {
 		"the password: field of app:1@sha256:abc too": "the password: field of app:1@sha256:abc too",
 	} {
 		spans := append(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text)...)
-		Equal(t, text, secret.Mask(text, spans), want)
+		Equal(t, text, secret.MaskSpans(text, spans), want)
 	}
 }

@@ -65,8 +65,8 @@ func IsUIDMismatch(err error) bool {
 	return apierrors.IsConflict(err) && strings.Contains(statusOf(err).Message, "UID")
 }
 
-// IsUnauthorizedVerb reports whether a 403 comes from authorization, such as RBAC. Admission answers 403 too.
-func IsUnauthorizedVerb(err error) bool {
+// IsForbiddenByRBAC reports whether a 403 comes from authorization, such as RBAC. Admission answers 403 too.
+func IsForbiddenByRBAC(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(statusOf(err).Message, " cannot ")
 }
 
@@ -82,8 +82,8 @@ func IsUnauthorizedForSecrets(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(statusOf(err).Message, ` resource "secrets" `)
 }
 
-// IsAlreadyAllocated reports whether a Service was rejected because its node port or cluster IP is in use.
-func IsAlreadyAllocated(err error) bool {
+// IsPortOrIPInUse reports whether a Service was rejected because its node port or cluster IP is in use.
+func IsPortOrIPInUse(err error) bool {
 	return strings.Contains(statusOf(err).Message, "is already allocated")
 }
 
@@ -97,7 +97,7 @@ func IsBlockedByOldObject(old object.Object, err error) bool {
 		return false
 	}
 	var occupied []string
-	for _, port := range old.Objects("spec", "ports") {
+	for _, port := range old.MapsAt("spec", "ports") {
 		occupied = append(occupied, fmt.Sprintf(" %d: provided port is already allocated", port.Int("nodePort")))
 	}
 	for _, address := range old.List("spec", "clusterIPs") {
@@ -106,9 +106,9 @@ func IsBlockedByOldObject(old object.Object, err error) bool {
 	return !slices.ContainsFunc(causesOf(err), func(cause metav1.StatusCause) bool { return !containsAny(cause.Message, occupied...) })
 }
 
-// IsImmutable reports whether the server rejected a write because a field cannot change. The status "Invalid" is not
-// enough to tell, because a typo is invalid too.
-func IsImmutable(err error) bool {
+// IsImmutableFieldError reports whether the server rejected a write because a field cannot change. The status "Invalid"
+// is not enough to tell, because a typo is invalid too.
+func IsImmutableFieldError(err error) bool {
 	return apierrors.IsInvalid(err) && slices.ContainsFunc(causesOf(err), func(cause metav1.StatusCause) bool {
 		return containsAny(afterQuotedValue(cause.Message),
 			"is immutable", "are immutable",
@@ -142,13 +142,13 @@ func IsUnknownField(err error) bool {
 	return containsAny(statusOf(err).Message, "strict decoding error", "field not declared in schema")
 }
 
-// IsNotAString reports whether the server rejected a number or a boolean in a field that must be a string.
-func IsNotAString(err error) bool {
+// IsNonStringValueError reports whether the server rejected a number or a boolean in a field that must be a string.
+func IsNonStringValueError(err error) bool {
 	return containsAny(statusOf(err).Message, "expected string, got", "of type string")
 }
 
-// InvalidField returns the path of the first field that a rejection names, such as spec.replicas, or "".
-func InvalidField(err error) string {
+// InvalidFieldPath returns the path of the first field that a rejection names, such as spec.replicas, or "".
+func InvalidFieldPath(err error) string {
 	if match := regexp.MustCompile(`unknown field "([^"]+)"`).FindStringSubmatch(statusOf(err).Message); match != nil {
 		return match[1]
 	}
@@ -201,8 +201,8 @@ const (
 	AddressInUse                        // another Service has the cluster IP or the node port
 )
 
-// CauseOf returns the check that rejected a request.
-func CauseOf(rejection metav1.Status) RejectionCause {
+// RejectionCauseOf returns the check that rejected a request.
+func RejectionCauseOf(rejection metav1.Status) RejectionCause {
 	says := func(phrases ...string) bool { return containsAny(rejection.Message, phrases...) }
 	switch {
 	case says("exceeded quota"):

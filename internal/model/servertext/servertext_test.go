@@ -49,15 +49,15 @@ func TestWhatAnErrorOfTheServerMeans(t *testing.T) {
 		"Hawser's own errors are never matched":  {IsDeniedByAdmission, errors.New("denied the request"), false},
 		"RBAC forbids a write":                   {IsUnauthorizedWrite, forbidden(fmt.Sprintf(mayNot, "patch", "pods")), true},
 		"RBAC forbids a read, which is no write": {IsUnauthorizedWrite, forbidden(fmt.Sprintf(mayNot, "get", "pods")), false},
-		"a quota is not RBAC":                    {IsUnauthorizedVerb, forbidden("exceeded quota: q"), false},
+		"a quota is not RBAC":                    {IsForbiddenByRBAC, forbidden("exceeded quota: q"), false},
 		"RBAC forbids Secrets":                   {IsUnauthorizedForSecrets, forbidden(fmt.Sprintf(mayNot, "get", "secrets")), true},
 		"RBAC forbids another kind":              {IsUnauthorizedForSecrets, forbidden(fmt.Sprintf(mayNot, "get", "pods")), false},
-		"an immutable field":                     {IsImmutable, invalid(`Invalid value: "a": field is immutable`), true},
+		"an immutable field":                     {IsImmutableFieldError, invalid(`Invalid value: "a": field is immutable`), true},
 		"a typo is not an immutable field": {
-			IsImmutable, invalid(`Unsupported value: "Alwys": supported values: "Always"`), false,
+			IsImmutableFieldError, invalid(`Unsupported value: "Alwys": supported values: "Always"`), false,
 		},
 		"nor is a user's value that sounds like one": {
-			IsImmutable, invalid(`Invalid value: "it is immutable": must be a DNS label`), false,
+			IsImmutableFieldError, invalid(`Invalid value: "it is immutable": must be a DNS label`), false,
 		},
 		"a disruption budget holds an eviction": {
 			IsBlockedByDisruptionBudget, status(metav1.StatusReasonTooManyRequests, "it would violate the pod's disruption budget."), true,
@@ -76,9 +76,9 @@ func TestWhatAnErrorOfTheServerMeans(t *testing.T) {
 }
 
 func TestInvalidField(t *testing.T) {
-	Equal(t, "from a cause", InvalidField(invalid("Required value")), "spec.a")
-	Equal(t, "from strict decoding", InvalidField(status("", `strict decoding error: unknown field "spec.b"`)), "spec.b")
-	Equal(t, "none", InvalidField(forbidden("no")), "")
+	Equal(t, "from a cause", InvalidFieldPath(invalid("Required value")), "spec.a")
+	Equal(t, "from strict decoding", InvalidFieldPath(status("", `strict decoding error: unknown field "spec.b"`)), "spec.b")
+	Equal(t, "none", InvalidFieldPath(forbidden("no")), "")
 }
 
 func TestWithoutQuotedObject(t *testing.T) {

@@ -33,14 +33,14 @@ func nodeRoles(r row) any {
 
 func nodeAddress(addressType string) cell {
 	return func(r row) any {
-		return cmp.Or(first(filterByField(r.Objects("status", "addresses"), "type", addressType)).String("address"), none)
+		return cmp.Or(first(filterByField(r.MapsAt("status", "addresses"), "type", addressType)).String("address"), none)
 	}
 }
 
 func podReady(r row) any {
-	sidecars := filterByField(r.Objects("spec", "initContainers"), "restartPolicy", "Always")
+	sidecars := filterByField(r.MapsAt("spec", "initContainers"), "restartPolicy", "Always")
 	total := len(r.List("spec", "containers")) + len(sidecars)
-	ready := len(filterByField(r.Objects("status", "containerStatuses"), "ready", true))
+	ready := len(filterByField(r.MapsAt("status", "containerStatuses"), "ready", true))
 	if r.hasCondition("Ready") { // A pod that the preview assumes to be ready has the Ready condition, but may have no container statuses.
 		ready = total
 	}
@@ -54,7 +54,7 @@ func podStatus(r row) any {
 	if r.IsTerminating() && phase != "Succeeded" && phase != "Failed" {
 		return "Terminating"
 	}
-	for _, container := range r.Objects("status", "containerStatuses") {
+	for _, container := range r.MapsAt("status", "containerStatuses") {
 		reason := cmp.Or(container.String("state", "waiting", "reason"), container.String("state", "terminated", "reason"))
 		if reason != "" {
 			return reason
@@ -65,14 +65,14 @@ func podStatus(r row) any {
 
 func podRestarts(r row) any {
 	var restarts int64
-	for _, container := range r.Objects("status", "containerStatuses") {
+	for _, container := range r.MapsAt("status", "containerStatuses") {
 		restarts += container.Int("restartCount")
 	}
 	return fmt.Sprint(restarts)
 }
 
 func readinessGates(r row) any {
-	gates := fieldValues(r.Objects("spec", "readinessGates"), "conditionType")
+	gates := fieldValues(r.MapsAt("spec", "readinessGates"), "conditionType")
 	closed := slices.DeleteFunc(slices.Clone(gates), r.hasCondition)
 	return choose(len(gates) == 0, none, fmt.Sprintf("%d/%d", len(gates)-len(closed), len(gates)))
 }
@@ -89,7 +89,7 @@ func keyCount(fields ...string) cell {
 }
 
 func loadBalancerAddresses(r row) (addresses []string) {
-	for _, ingress := range r.Objects("status", "loadBalancer", "ingress") {
+	for _, ingress := range r.MapsAt("status", "loadBalancer", "ingress") {
 		addresses = append(addresses, cmp.Or(ingress.String("ip"), ingress.String("hostname")))
 	}
 	slices.Sort(addresses)
@@ -108,7 +108,7 @@ func externalIPs(r row) any {
 
 func servicePorts(r row) any {
 	var ports []string
-	for _, port := range r.Objects("spec", "ports") {
+	for _, port := range r.MapsAt("spec", "ports") {
 		nodePort := choose(port.Int("nodePort") > 0, fmt.Sprint(":", port.Int("nodePort")), "")
 		ports = append(ports, fmt.Sprintf("%d%s/%s", port.Int("port"), nodePort, cmp.Or(port.String("protocol"), "TCP")))
 	}
@@ -117,12 +117,12 @@ func servicePorts(r row) any {
 
 func endpoints(r row) any {
 	var all []string
-	for _, subset := range r.Objects("subsets") {
-		ips := fieldValues(subset.Objects("addresses"), "ip")
+	for _, subset := range r.MapsAt("subsets") {
+		ips := fieldValues(subset.MapsAt("addresses"), "ip")
 		if len(subset.List("ports")) == 0 {
 			all = append(all, ips...)
 		}
-		for _, port := range subset.Objects("ports") {
+		for _, port := range subset.MapsAt("ports") {
 			for _, ip := range ips {
 				all = append(all, fmt.Sprintf("%s:%d", choose(strings.Contains(ip, ":"), "["+ip+"]", ip), port.Int("port")))
 			}
@@ -199,7 +199,7 @@ func lastSchedule(r row) any {
 }
 
 func ingressHosts(r row) any {
-	return cmp.Or(firstThree(fieldValues(r.Objects("spec", "rules"), "host")), "*")
+	return cmp.Or(firstThree(fieldValues(r.MapsAt("spec", "rules"), "host")), "*")
 }
 
 func ingressAddress(r row) any { return listOr(loadBalancerAddresses(r), "") }
@@ -215,7 +215,7 @@ func ingressParameters(r row) any {
 func subjects(kind string) cell {
 	return func(r row) any {
 		var names []string
-		for _, subject := range filterByField(r.Objects("subjects"), "kind", kind) {
+		for _, subject := range filterByField(r.MapsAt("subjects"), "kind", kind) {
 			names = append(names, choose(kind == "ServiceAccount", subject.String("namespace")+"/", "")+subject.String("name"))
 		}
 		return strings.Join(names, ", ")

@@ -20,18 +20,18 @@ type customColumn struct {
 	query *jsonpath.JSONPath
 }
 
-// CustomColumns returns the "kubectl get" columns of a custom kind, as the server derives them from its CRD: Name,
+// CustomResourceColumns returns the "kubectl get" columns of a custom kind, as the server derives them from its CRD: Name,
 // followed by the additionalPrinterColumns, or by Age if there are none.
-func CustomColumns(crd object.Object, apiVersion string) (columns []metav1.TableColumnDefinition) {
+func CustomResourceColumns(crd object.Object, apiVersion string) (columns []metav1.TableColumnDefinition) {
 	for _, column := range customColumns(crd, apiVersion) {
 		columns = append(columns, column.TableColumnDefinition)
 	}
 	return columns
 }
 
-// CustomCells returns a custom resource's values for the columns of [CustomColumns]. A value is nil if the field is
-// missing or has the wrong type.
-func CustomCells(o, crd object.Object, now time.Time) (cells []any) {
+// CustomResourceRowCells returns a custom resource's values for the columns of [CustomResourceColumns]. A value is nil
+// if the field is missing or has the wrong type.
+func CustomResourceRowCells(o, crd object.Object, now time.Time) (cells []any) {
 	for _, column := range customColumns(crd, o.APIVersion()) {
 		cells = append(cells, column.cell(row{o, now}))
 	}
@@ -40,7 +40,7 @@ func CustomCells(o, crd object.Object, now time.Time) (cells []any) {
 
 func customColumns(crd object.Object, apiVersion string) (columns []customColumn) {
 	docs := metav1.ObjectMeta{}.SwaggerDoc()
-	declared := object.VersionOfCRD(crd, apiVersion).Objects("additionalPrinterColumns")
+	declared := object.VersionOfCRD(crd, apiVersion).MapsAt("additionalPrinterColumns")
 	if len(declared) == 0 {
 		declared = []object.Object{{"name": "Age", "type": "date", "jsonPath": creationTimestamp, "description": docs["creationTimestamp"]}}
 	}

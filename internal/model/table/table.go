@@ -35,9 +35,9 @@ var anyKind = map[string]cell{
 	"Created At": func(r row) any { return r.created().UTC().Format(time.RFC3339) },
 }
 
-// Cells returns a built-in object's values for the columns that the server defines for its kind. A column that this
-// package does not implement gets "<unknown>".
-func Cells(o object.Object, columns []metav1.TableColumnDefinition, now time.Time) []any {
+// BuiltinRowCells returns a built-in object's values for the columns that the server defines for its kind. A column
+// that this package does not implement gets "<unknown>".
+func BuiltinRowCells(o object.Object, columns []metav1.TableColumnDefinition, now time.Time) []any {
 	cells := make([]any, len(columns))
 	for i, column := range columns {
 		cells[i] = unknown
@@ -86,7 +86,7 @@ func length(path string) cell {
 
 // joined returns a column that lists one field of each item in a list, separated by commas.
 func joined(path, field string) cell {
-	return func(r row) any { return strings.Join(fieldValues(r.Objects(splitPath(path)...), field), ",") }
+	return func(r row) any { return strings.Join(fieldValues(r.MapsAt(splitPath(path)...), field), ",") }
 }
 
 // fieldValues returns the non-empty values of one field in a list of objects.
@@ -111,7 +111,7 @@ func filterByField(items []object.Object, field string, value any) (found []obje
 
 // condition returns the object's status condition of the given type, or nil.
 func (r row) condition(conditionType string) object.Object {
-	return first(filterByField(r.Objects("status", "conditions"), "type", conditionType))
+	return first(filterByField(r.MapsAt("status", "conditions"), "type", conditionType))
 }
 
 func (r row) hasCondition(conditionType string) bool {

@@ -68,7 +68,7 @@ func TestCells(t *testing.T) {
 			if c.assumeReady {
 				ready.SetReadyStatus(o)
 			}
-			Equal(t, "cells", Cells(o, columns(strings.Split(c.columns, ",")...), now), c.want)
+			Equal(t, "cells", BuiltinRowCells(o, columns(strings.Split(c.columns, ",")...), now), c.want)
 		})
 	}
 }
@@ -79,7 +79,7 @@ func TestEveryColumnHasAValueForAMalformedObject(t *testing.T) {
 		for _, body := range []string{"{}", "{spec: a, status: [1]}", "{spec: {selector: {matchLabels: 1}, accessModes: [{}]}}"} {
 			o := YAML(t, body)
 			maps.Copy(o, object.Object{"kind": kind, "apiVersion": strings.TrimPrefix(group+"/v1", "/")})
-			if cells := Cells(o, columns(slices.Collect(maps.Keys(known))...), now); slices.Contains(cells, nil) {
+			if cells := BuiltinRowCells(o, columns(slices.Collect(maps.Keys(known))...), now); slices.Contains(cells, nil) {
 				t.Errorf("%s %s has the cells %v", kind, body, cells)
 			}
 		}
@@ -100,10 +100,10 @@ func TestCustomKinds(t *testing.T) {
 	} {
 		o := YAML(t, `{apiVersion: a.test/%s, metadata: {name: a}, spec: {size: 3, since: "2020-01-01T00:00:00Z"}, status: null}`, version)
 		var names []string
-		for _, column := range CustomColumns(crd, o.APIVersion()) {
+		for _, column := range CustomResourceColumns(crd, o.APIVersion()) {
 			names = append(names, column.Name)
 		}
 		Equal(t, "columns of "+version, names, want.columns)
-		Equal(t, "cells of "+version, CustomCells(o, crd, now), want.cells)
+		Equal(t, "cells of "+version, CustomResourceRowCells(o, crd, now), want.cells)
 	}
 }

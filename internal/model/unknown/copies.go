@@ -66,17 +66,19 @@ func mergeSpans(spans []span) (all []span) {
 	return all
 }
 
-// OccursIn reports whether a string contains a random or server-assigned value from the Set, either literally or encoded in
-// base64.
-func (s *Set) OccursIn(text string) bool {
+// AnyValueOccursIn reports whether a string contains a random or server-assigned value from the Set, either literally
+// or encoded in base64.
+func (s *Set) AnyValueOccursIn(text string) bool {
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
 		text += " " + string(decoded)
 	}
 	return len(s.findCopies(text)) > 0
 }
 
-// TemplateOf splits a string into its fixed parts and the random or server-assigned values between them.
-func (s *Set) TemplateOf(text string) TextTemplate { return withGaps(text, s.findCopies(text)) }
+// SplitIntoFixedAndUnknown splits a string into its fixed parts and the random or server-assigned values between them.
+func (s *Set) SplitIntoFixedAndUnknown(text string) TextWithGaps {
+	return withGaps(text, s.findCopies(text))
+}
 
 // withAlteredCopies appends a character to each random or server-assigned value in a string. It returns the new string
 // and the new ranges of those values.

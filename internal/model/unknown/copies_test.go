@@ -16,7 +16,7 @@ func TestWhatIsFixedInAText(t *testing.T) {
 		"10.0.0.12 10.0.0.1/8 é 10.0.0.1": "10.0.0.12 10.0.0.1/8 é *",
 		"s3cr3t#values3cr3t#value":        "*",
 	} {
-		Equal(t, text, strings.Join(s.TemplateOf(text).Fixed, "*"), want)
+		Equal(t, text, strings.Join(s.SplitIntoFixedAndUnknown(text).Fixed, "*"), want)
 	}
 	const key = "-----BEGIN KEY-----\n%\n-----END KEY-----"
 	for name, c := range map[string][3]string{

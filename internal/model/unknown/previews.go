@@ -9,7 +9,7 @@ import (
 // ComparePreviewedWrites compares the same write in two previews of a playbook, and returns known plus the fields in
 // which the two differ. It returns nil if the whole write is predictable. The Set must contain the values that the
 // server assigned in the first preview.
-func (s *Set) ComparePreviewedWrites(first, second Write, known *UnpredictableFields) *UnpredictableFields {
+func (s *Set) ComparePreviewedWrites(first, second PreviewedWrite, known *UnpredictableFields) *UnpredictableFields {
 	found := known.clone()
 	one, other := first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()
 	written := FormatPaths(slices.Concat(first.Changed, second.Changed))
@@ -24,7 +24,7 @@ func (s *Set) ComparePreviewedWrites(first, second Write, known *UnpredictableFi
 			text = DecodeIfSecretData(first.Ref, path, text)
 			outline := templateFromSamples(text, DecodeIfSecretData(first.Ref, path, other.String(path...)),
 				s.knownGaps(text, field, found))
-			found.Templates[field] = []TextTemplate{outline}
+			found.Templates[field] = []TextWithGaps{outline}
 		}
 		found.Fields = append(found.Fields, field)
 	}
@@ -67,6 +67,6 @@ func isWritten(path object.Path, written []string) bool {
 
 // CountDifferingFields returns the number of fields in which two writes differ. Writes to objects with random names are
 // paired across two previews by the smallest distance.
-func CountDifferingFields(first, second Write) int {
+func CountDifferingFields(first, second PreviewedWrite) int {
 	return len(differingPathsWithPatterns(first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()))
 }

@@ -9,13 +9,13 @@ import (
 )
 
 func TestASecondPreviewAddsToTheGapsThatAreKnown(t *testing.T) {
-	write := func(text string) Write {
+	write := func(text string) PreviewedWrite {
 		o := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: '%s'}}", text)
-		return Write{Ref: o.Ref(), Request: o, Changed: []object.Path{{"data", "k"}}}
+		return PreviewedWrite{Ref: o.Ref(), Request: o, Changed: []object.Path{{"data", "k"}}}
 	}
 	known := func(fixed ...string) *UnpredictableFields {
-		outline := TextTemplate{Fixed: fixed, Gaps: make([]string, max(len(fixed)-1, 0))}
-		return &UnpredictableFields{Fields: []string{"data.k"}, Templates: map[string][]TextTemplate{"data.k": {outline}}}
+		outline := TextWithGaps{Fixed: fixed, Gaps: make([]string, max(len(fixed)-1, 0))}
+		return &UnpredictableFields{Fields: []string{"data.k"}, Templates: map[string][]TextWithGaps{"data.k": {outline}}}
 	}
 	var s Set
 	s.AddServerAssigned("10.0.0.1")

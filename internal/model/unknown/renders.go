@@ -62,9 +62,9 @@ func textMatchesBothRenders(stored, first, second string) bool {
 			return true
 		}
 	}
-	s := CountLines(stored)
-	a := CountLines(first)
-	b := CountLines(second)
+	s := LineFrequencies(stored)
+	a := LineFrequencies(first)
+	b := LineFrequencies(second)
 	for line := range a {
 		if s[line] < min(a[line], b[line]) {
 			return false
@@ -74,8 +74,8 @@ func textMatchesBothRenders(stored, first, second string) bool {
 	return length != strings.Count(second, "\n") || length == strings.Count(stored, "\n")
 }
 
-// CountLines returns how many times each line occurs in a string, ignoring trailing commas.
-func CountLines(text string) map[string]int {
+// LineFrequencies returns how many times each line occurs in a string, ignoring trailing commas.
+func LineFrequencies(text string) map[string]int {
 	counts := map[string]int{}
 	for line := range strings.Lines(text) {
 		counts[strings.TrimRight(line, ",\r\n")]++ // In JSON, whether an item ends in a comma depends on its position.

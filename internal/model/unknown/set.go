@@ -14,7 +14,7 @@ const shortestValue = 6
 // Set collects the unpredictable values that one task has seen: random chart output, and values that the server
 // assigns. It is safe for concurrent use.
 type Set struct {
-	shared State
+	shared KeyValueStore
 
 	mu       sync.Mutex
 	objects  []varyingObject
@@ -22,13 +22,13 @@ type Set struct {
 	assigned map[string]bool
 }
 
-// State is the key-value store through which the tasks of one preview share unpredictable values.
-type State interface {
+// KeyValueStore is the key-value store through which the tasks of one preview share unpredictable values.
+type KeyValueStore interface {
 	Get(key string, into any) bool
 	Put(key string, value any)
 }
 
-// These are the keys under which a Set stores its values in the shared State.
+// These are the keys under which a Set stores its values in the shared KeyValueStore.
 const (
 	randomKey   = "unknown/random"
 	assignedKey = "unknown/assigned/"
@@ -36,7 +36,7 @@ const (
 
 // NewSharedSet returns a Set that starts with the values that earlier tasks saved in shared, and saves its own values
 // there.
-func NewSharedSet(shared State) *Set {
+func NewSharedSet(shared KeyValueStore) *Set {
 	s := &Set{shared: shared}
 	shared.Get(randomKey, &s.values)
 	return s
@@ -46,7 +46,7 @@ func NewSharedSet(shared State) *Set {
 type varyingObject struct {
 	groupKind, name string // name has a * in place of a random part
 	fields          []object.Path
-	outlines        map[string]TextTemplate // the fixed and varying parts of each string field, by path
+	outlines        map[string]TextWithGaps // the fixed and varying parts of each string field, by path
 }
 
 // AddChartRenders records which fields differ between two renders of the same object of a chart.
@@ -57,7 +57,7 @@ func (s *Set) AddChartRenders(first, second object.Object) {
 		groupKind: first.GroupKind(),
 		name:      commonNamePattern(first.Name(), second.Name()),
 		fields:    differingPathsWithPatterns(first, second),
-		outlines:  map[string]TextTemplate{},
+		outlines:  map[string]TextWithGaps{},
 	}
 	for _, path := range v.fields {
 		if text, isText := first.Get(path...).(string); isText {
@@ -91,9 +91,9 @@ func (s *Set) VaryingFieldsOf(ref object.Ref) (name string, fields []object.Path
 	return name, fields
 }
 
-// TemplatesOfField returns the fixed and varying parts of a string field, for each rendered object whose name pattern
+// FixedAndVaryingPartsOf returns the fixed and varying parts of a string field, for each rendered object whose name pattern
 // matches ref.
-func (s *Set) TemplatesOfField(ref object.Ref, field string) (outlines []TextTemplate) {
+func (s *Set) FixedAndVaryingPartsOf(ref object.Ref, field string) (outlines []TextWithGaps) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, v := range s.objects {

@@ -32,7 +32,7 @@ func TestWhichTextsContainAnUnknownValue(t *testing.T) {
 		"10.0.0.1/32": true, "http://10.0.0.1/8": true, "10.0.0.1/16": false, "allow 10.0.0.1/8;": false,
 		"10.0.0.12": false, "abc": false, "": false,
 	} {
-		Equal(t, text, s.OccursIn(text), want)
+		Equal(t, text, s.AnyValueOccursIn(text), want)
 	}
 }
 

@@ -28,18 +28,18 @@ var year = lazy.Regexp(`^2\d\d\d$`)
 // by chance, as two dates can share "01".
 const shortestWord = 3
 
-// TextTemplate is a string split into fixed parts and unpredictable gaps. Gaps[i] is one sample of the text between
+// TextWithGaps is a string split into fixed parts and unpredictable gaps. Gaps[i] is one sample of the text between
 // Fixed[i] and Fixed[i+1].
-type TextTemplate struct{ Fixed, Gaps []string }
+type TextWithGaps struct{ Fixed, Gaps []string }
 
 // HasFixedText reports whether the string has both an unpredictable part and some fixed text other than white space.
-func (o TextTemplate) HasFixedText() bool {
+func (o TextWithGaps) HasFixedText() bool {
 	return len(o.Gaps) > 0 && strings.TrimSpace(strings.Join(o.Fixed, "")) != ""
 }
 
 // gapsIn returns the ranges of a string that lie between the fixed parts, or nil if the string does not contain those
 // parts.
-func (o TextTemplate) gapsIn(text string) (gaps []span) {
+func (o TextWithGaps) gapsIn(text string) (gaps []span) {
 	if !o.HasFixedText() || !strings.HasPrefix(text, o.Fixed[0]) {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (o TextTemplate) gapsIn(text string) (gaps []span) {
 	return gaps
 }
 
-func withGaps(text string, gaps []span) (o TextTemplate) {
+func withGaps(text string, gaps []span) (o TextWithGaps) {
 	from := 0
 	for _, gap := range gaps {
 		o.Fixed = append(o.Fixed, text[from:gap.start])
@@ -71,10 +71,10 @@ func withGaps(text string, gaps []span) (o TextTemplate) {
 // templateFromSamples splits first into the parts that it shares with second, and gaps. gaps lists ranges already known
 // to be unpredictable. The result is empty if the strings differ by more than replaced words: in their number of lines,
 // by an inserted word, or in word order.
-func templateFromSamples(first, second string, gaps []span) TextTemplate {
+func templateFromSamples(first, second string, gaps []span) TextWithGaps {
 	a, b := linesOfTokens(first), linesOfTokens(second)
 	if len(a) != len(b) {
-		return TextTemplate{}
+		return TextWithGaps{}
 	}
 	var found alignment
 	for i := range a {
@@ -82,7 +82,7 @@ func templateFromSamples(first, second string, gaps []span) TextTemplate {
 	}
 	isMoved := func(word string) bool { return isWord(word) && slices.Contains(found.replacing, word) }
 	if found.isUneven || slices.ContainsFunc(found.replaced, isMoved) {
-		return TextTemplate{}
+		return TextWithGaps{}
 	}
 	for _, gap := range found.gaps {
 		gaps = append(gaps, widenOverPunctuation(first, gap))

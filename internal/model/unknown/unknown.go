@@ -16,10 +16,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ClockShift is how far the clock is set forward for the second render of a chart or the second preview of a playbook.
-// It changes every part of the date and the time, including the weekday, so any output that depends on the clock
-// differs.
-const ClockShift = 402*24*time.Hour + 13*time.Hour + time.Minute + time.Second
+// SecondPreviewClockOffset is how far the clock is set forward for the second render of a chart or the second preview
+// of a playbook. It changes every part of the date and the time, including the weekday, so any output that depends on
+// the clock differs.
+const SecondPreviewClockOffset = 402*24*time.Hour + 13*time.Hour + time.Minute + time.Second
 
 // UnpredictableFields lists the parts of one write that a preview cannot predict, because they will have other values
 // in the real run.
@@ -32,7 +32,7 @@ type UnpredictableFields struct {
 	Fields []string `json:"fields,omitempty"`
 	// Templates has, for each string field that is only partly unpredictable, the fixed text around the unpredictable
 	// parts.
-	Templates map[string][]TextTemplate `json:"outlines,omitempty"`
+	Templates map[string][]TextWithGaps `json:"outlines,omitempty"`
 	// FromChart is true if a Helm chart generated some of the values at random. Later tasks may copy or transform such
 	// values.
 	FromChart bool `json:"fromChart,omitempty"`
@@ -52,7 +52,7 @@ func (f *UnpredictableFields) Paths() (paths []object.Path) {
 // IsPartlyUnknown reports whether a field is a string of which only a part is unpredictable, such as a URL with a
 // generated password.
 func (f *UnpredictableFields) IsPartlyUnknown(field string) bool {
-	return slices.ContainsFunc(f.Templates[field], TextTemplate.HasFixedText)
+	return slices.ContainsFunc(f.Templates[field], TextWithGaps.HasFixedText)
 }
 
 // WithNamePatterns returns ref with a random name or namespace replaced by its pattern, such as "job-*".

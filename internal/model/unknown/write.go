@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Write contains the details of a previewed write that are needed to find its unpredictable fields.
-type Write struct {
+// PreviewedWrite contains the details of a previewed write that are needed to find its unpredictable fields.
+type PreviewedWrite struct {
 	Ref object.Ref
 	// Before is the object before the write, Request is what was sent, and After is the server's response. Before is
 	// nil for a creation, and Request and After are nil for a deletion.
@@ -24,15 +24,15 @@ type Write struct {
 // RestartedAtPath is the path of the timestamp that a rollout restart sets. A preview can never predict its value.
 var RestartedAtPath = object.Path{"spec", "template", "metadata", "annotations", object.RestartedAtAnnotation}
 
-// FindInWrite returns the unpredictable parts of a write, or nil if there are none. ignored is the task's
+// FindUnpredictableFields returns the unpredictable parts of a write, or nil if there are none. ignored is the task's
 // plan_ignore_fields option. It also adds the write's random and server-assigned values to the Set, because later
 // writes may copy them.
-func (s *Set) FindInWrite(w Write, ignored []object.Path) *UnpredictableFields {
+func (s *Set) FindUnpredictableFields(w PreviewedWrite, ignored []object.Path) *UnpredictableFields {
 	_, paths := s.VaryingFieldsOf(w.Ref)
 	rendered := FormatPaths(paths)
 	found := &UnpredictableFields{
 		Fields:    slices.Concat(rendered, FormatPaths(ignored)),
-		Templates: map[string][]TextTemplate{},
+		Templates: map[string][]TextWithGaps{},
 		FromChart: len(paths) > 0,
 	}
 	request := w.Request.NormalisedWithStatus()
@@ -41,12 +41,12 @@ func (s *Set) FindInWrite(w Write, ignored []object.Path) *UnpredictableFields {
 	for _, path := range w.Changed {
 		field, value := path.String(), request.Get(path...)
 		text, isText := value.(string)
-		switch isCopy := slices.Equal(path, RestartedAtPath) || value != nil && s.OccursIn(fmt.Sprint(value)); {
+		switch isCopy := slices.Equal(path, RestartedAtPath) || value != nil && s.AnyValueOccursIn(fmt.Sprint(value)); {
 		case IsFieldWithin(field, FormatPaths(ignored)):
 		case isText && IsFieldWithin(field, rendered):
 			randomValues = append(randomValues, DecodeIfSecretData(w.Ref, path, text))
 		case isText && isCopy:
-			found.Templates[field] = []TextTemplate{s.TemplateOf(DecodeIfSecretData(w.Ref, path, text))}
+			found.Templates[field] = []TextWithGaps{s.SplitIntoFixedAndUnknown(DecodeIfSecretData(w.Ref, path, text))}
 			fallthrough
 		case isCopy:
 			found.Fields = append(found.Fields, field)
@@ -55,7 +55,7 @@ func (s *Set) FindInWrite(w Write, ignored []object.Path) *UnpredictableFields {
 	}
 	for i, field := range rendered {
 		if _, isText := request.Get(paths[i]...).(string); isText && !IsFieldWithin(field, FormatPaths(ignored)) {
-			found.Templates[field] = s.TemplatesOfField(w.Ref, field)
+			found.Templates[field] = s.FixedAndVaryingPartsOf(w.Ref, field)
 		}
 	}
 	s.AddRandomValues(randomValues...)
@@ -74,12 +74,12 @@ const (
 
 // nameOrPattern returns the name of the written object, or a pattern such as "job-*" if the name will be different in
 // the real run.
-func (s *Set) nameOrPattern(w Write, hasUnknownData, isIgnored bool) string {
+func (s *Set) nameOrPattern(w PreviewedWrite, hasUnknownData, isIgnored bool) string {
 	name := w.Ref.Name
 	isNew := w.Before == nil
 	rendered, _ := s.VaryingFieldsOf(w.Ref)
 	base, isHashed := object.TrimHashSuffix(name)
-	isUnknown := s.OccursIn(name)
+	isUnknown := s.AnyValueOccursIn(name)
 	named := w.Before
 	if isNew {
 		named = w.Request
@@ -101,7 +101,7 @@ func (s *Set) nameOrPattern(w Write, hasUnknownData, isIgnored bool) string {
 
 // ServerAssignedValues returns the values that the server generated in the dry run of a creation, such as the UID, a
 // cluster IP and node ports.
-func ServerAssignedValues(w Write, hasUnknownName bool) []string {
+func ServerAssignedValues(w PreviewedWrite, hasUnknownName bool) []string {
 	if w.Before != nil {
 		return nil
 	}
@@ -112,7 +112,7 @@ func ServerAssignedValues(w Write, hasUnknownName bool) []string {
 	if w.Ref.GroupKind() == "Service" && w.Request.Get("spec", "clusterIP") == nil {
 		words = append(words, w.After.String("spec", "clusterIP"))
 	}
-	for i, port := range w.After.Objects("spec", "ports") {
+	for i, port := range w.After.MapsAt("spec", "ports") {
 		if port["nodePort"] != nil && w.Request.Get("spec", "ports", strconv.Itoa(i), "nodePort") == nil {
 			words = append(words, fmt.Sprint(port["nodePort"]))
 		}

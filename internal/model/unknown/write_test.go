@@ -14,8 +14,8 @@ func configMap(t *testing.T, fields string) object.Object {
 }
 
 // creationOf returns a write that creates an object, and gets the same object back from the server.
-func creationOf(o object.Object) unknown.Write {
-	return unknown.Write{Ref: o.Ref(), Request: o, After: o, Changed: object.DifferingPaths(nil, o)}
+func creationOf(o object.Object) unknown.PreviewedWrite {
+	return unknown.PreviewedWrite{Ref: o.Ref(), Request: o, After: o, Changed: object.DifferingPaths(nil, o)}
 }
 
 func TestWhatIsUnpredictableInAWrite(t *testing.T) {
@@ -50,7 +50,7 @@ func TestWhatIsUnpredictableInAWrite(t *testing.T) {
 			set.AddChartRenders(configMap(t, "metadata: {name: chart}, data: {a: one}"),
 				configMap(t, "metadata: {name: chart}, data: {a: two}"))
 			got := "nothing"
-			if found := set.FindInWrite(creationOf(configMap(t, c.fields)), c.ignored); found != nil {
+			if found := set.FindUnpredictableFields(creationOf(configMap(t, c.fields)), c.ignored); found != nil {
 				got = fmt.Sprint(found.Name, " ", found.Paths())
 			}
 			Equal(t, "what is unpredictable", got, c.want)
@@ -69,7 +69,7 @@ func TestWhichValuesTheServerAssignsToAService(t *testing.T) {
 		"an update gets nothing":                            {response, YAML(t, "{}"), nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := unknown.Write{Ref: response.Ref(), Before: c.before, Request: c.request, After: response}
+			w := unknown.PreviewedWrite{Ref: response.Ref(), Before: c.before, Request: c.request, After: response}
 			Equal(t, "the values", unknown.ServerAssignedValues(w, false), c.want)
 		})
 	}

@@ -13,9 +13,9 @@ import (
 // ErrInterrupted is the cause of a context that was cancelled by a signal.
 var ErrInterrupted = errors.New("interrupted; writes in flight were finished and no more were started")
 
-// Context returns a context that is cancelled on SIGINT, SIGTERM or SIGHUP. A second signal kills the process, unless
+// SignalContext returns a context that is cancelled on SIGINT, SIGTERM or SIGHUP. A second signal kills the process, unless
 // it arrives within a second, when it is probably the same Ctrl-C forwarded by a parent process.
-func Context() context.Context {
+func SignalContext() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -42,9 +42,9 @@ func WithParentExit(ctx context.Context, ansible int) context.Context {
 	return ctx
 }
 
-// Await returns the result of read, or returns early if ctx is cancelled. It is for reads that may block forever, as
-// from a terminal or a pipe.
-func Await[T any](ctx context.Context, read func() (T, error)) (T, error) {
+// AwaitOrCancel returns the result of read, or returns early if ctx is cancelled. It is for reads that may block
+// forever, as from a terminal or a pipe.
+func AwaitOrCancel[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	type result struct {
 		value T
 		err   error

@@ -21,19 +21,19 @@ import (
 // Folder is a task's handle to the temporary folder that all tasks of a run share. On the Ansible controller it has a
 // Path and a Key. On a managed host it has neither, and the files that the task needs are sent with its request.
 type Folder struct {
-	Path             string              `json:"path"`
-	Key              []byte              `json:"key"`
-	SentFiles        map[string]SentFile `json:"carried"` // on a managed host, the files that came with the request, by name
-	IsOwnedByCommand bool                `json:"owned"`   // a hawser command created the folder; see [Create]
-	Refused          bool                `json:"refused"` // on a managed host, the result for HasRefusal
+	Path             string                    `json:"path"`
+	Key              []byte                    `json:"key"`
+	SentFiles        map[string]FileSentToHost `json:"carried"` // on a managed host, the files that came with the request, by name
+	IsOwnedByCommand bool                      `json:"owned"`   // a hawser command created the folder; see [Create]
+	Refused          bool                      `json:"refused"` // on a managed host, the result for HasGuardRefusal
 
 	mu   sync.Mutex
-	open []*RunState
+	open []*SharedValues
 }
 
-// SentFile is one file of the run's folder as it is sent to a managed host: its encrypted content, and a key that opens
-// only that file.
-type SentFile struct {
+// FileSentToHost is one file of the run's folder as it is sent to a managed host: its encrypted content, and a key that
+// opens only that file.
+type FileSentToHost struct {
 	Key     []byte `json:"key"`
 	Content []byte `json:"content"`
 }
@@ -44,20 +44,21 @@ type MissingFileError struct{ Name string }
 
 func (e *MissingFileError) Error() string { return "the request lacks the run's state " + e.Name }
 
-// Read returns the current content of a shared state file, without keeping it locked. Values that are Put are saved
-// when the Folder is closed.
-func (f *Folder) Read(ctx context.Context, name string) (*RunState, error) {
+// ReadSharedValues returns the current content of a shared state file, without keeping it locked. Values that are Put
+// are saved when the Folder is closed.
+func (f *Folder) ReadSharedValues(ctx context.Context, name string) (*SharedValues, error) {
 	return f.state(ctx, name, false)
 }
 
-// ReadAndLock is like Read, but keeps the file locked until the Folder is closed, so that other tasks wait for it.
-func (f *Folder) ReadAndLock(ctx context.Context, name string) (*RunState, error) {
+// ReadAndLock is like ReadSharedValues, but keeps the file locked until the Folder is closed, so that other tasks wait
+// for it.
+func (f *Folder) ReadAndLock(ctx context.Context, name string) (*SharedValues, error) {
 	return f.state(ctx, name, true)
 }
 
-// Update locks a shared state file, calls update with its current content, and saves the changes immediately. A nil
-// Folder passes a nil RunState.
-func (f *Folder) Update(ctx context.Context, name string, update func(*RunState) error) error {
+// UpdateSharedValues locks a shared state file, calls update with its current content, and saves the changes
+// immediately. A nil Folder passes a nil SharedValues.
+func (f *Folder) UpdateSharedValues(ctx context.Context, name string, update func(*SharedValues) error) error {
 	if f == nil {
 		return update(nil)
 	}
@@ -77,10 +78,10 @@ func (f *Folder) Update(ctx context.Context, name string, update func(*RunState)
 	return err
 }
 
-func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, error) {
+func (f *Folder) state(ctx context.Context, name string, keep bool) (*SharedValues, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if i := slices.IndexFunc(f.open, func(s *RunState) bool { return s.name == name }); i >= 0 {
+	if i := slices.IndexFunc(f.open, func(s *SharedValues) bool { return s.name == name }); i >= 0 {
 		return f.open[i], nil
 	}
 	carried, isCarried := f.SentFiles[name]
@@ -107,13 +108,13 @@ func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, 
 	return state, nil
 }
 
-func (f *Folder) load(ctx context.Context, name string) (*flock.Flock, SentFile, error) {
+func (f *Folder) load(ctx context.Context, name string) (*flock.Flock, FileSentToHost, error) {
 	lock := flock.New(filepath.Join(f.Path, name))
 	if err := acquire(ctx, lock); err != nil {
-		return nil, SentFile{}, err
+		return nil, FileSentToHost{}, err
 	}
 	content, err := os.ReadFile(lock.Path())
-	return lock, SentFile{Key: f.keyOf(name), Content: content}, err
+	return lock, FileSentToHost{Key: f.keyOf(name), Content: content}, err
 }
 
 // keyOf derives the encryption key of one file. The collection's Python code derives it in the same way.

@@ -26,7 +26,7 @@ func TestTheLatestValueCountsAndNothingIsReadable(t *testing.T) {
 	for _, pair := range [][2]string{{"a/1", "first"}, {"a/\n\x00", "odd"}, {"b", "other"}, {"a/1", "password"}} {
 		put(t, f, pair[0], pair[1])
 	}
-	state, err := f.Read(t.Context(), "b")
+	state, err := f.ReadSharedValues(t.Context(), "b")
 	Must(t, err)
 	var latest, odd string
 	found := []bool{state.Get("a/1", &latest), state.Get("a/\n\x00", &odd), state.Get("c", new(string))}
@@ -41,7 +41,7 @@ func TestTheLatestValueCountsAndNothingIsReadable(t *testing.T) {
 	}{"another key": {"other", content}, "cut short": {"key", content[:len(content)-1]}, "junk": {"key", bytes.Repeat([]byte{255}, 9)}} {
 		t.Run(name, func(t *testing.T) {
 			Must(t, os.WriteFile(filepath.Join(f.Path, "b"), c.content, 0o600))
-			_, err := (&Folder{Path: f.Path, Key: []byte(c.key)}).Read(t.Context(), "b")
+			_, err := (&Folder{Path: f.Path, Key: []byte(c.key)}).ReadSharedValues(t.Context(), "b")
 			Contains(t, errors.Join(errors.New(name), err), "damaged")
 		})
 	}
@@ -66,11 +66,11 @@ func TestTasksTakeTurns(t *testing.T) {
 }
 
 func TestAManagedHostAsksForAStateAndReturnsWhatItAdds(t *testing.T) {
-	_, err := (&Folder{}).Read(t.Context(), "b")
+	_, err := (&Folder{}).ReadSharedValues(t.Context(), "b")
 	Equal(t, "the error", err, &MissingFileError{"b"})
 	key := bytes.Repeat([]byte{1}, 32)
-	additions := put(t, &Folder{SentFiles: map[string]SentFile{"b": {Key: key}}}, "k", true)
-	state, err := (&Folder{SentFiles: map[string]SentFile{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
+	additions := put(t, &Folder{SentFiles: map[string]FileSentToHost{"b": {Key: key}}}, "k", true)
+	state, err := (&Folder{SentFiles: map[string]FileSentToHost{"b": {key, additions["b"]}}}).ReadSharedValues(t.Context(), "b")
 	Must(t, err)
 	Equal(t, "keys", state.Keys(""), []string{"k"})
 }

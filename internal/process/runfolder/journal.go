@@ -67,9 +67,9 @@ func (w *JournalWriter) Close() (unsent []byte, err error) {
 	return nil, errors.Join(w.file.Close(), w.open.Close())
 }
 
-// AwaitWriters waits until no process has the journal open for writing. It returns false if that takes longer than
+// AwaitJournalWriters waits until no process has the journal open for writing. It returns false if that takes longer than
 // patience.
-func (f *Folder) AwaitWriters(patience time.Duration) bool {
+func (f *Folder) AwaitJournalWriters(patience time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	lock := flock.New(filepath.Join(f.Path, journalName))

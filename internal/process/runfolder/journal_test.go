@@ -27,7 +27,7 @@ func TestALineThatIsCutShortSpoilsNoOther(t *testing.T) {
 	Must(t, err)
 	Lacks(t, string(content), "password")
 
-	host := &Folder{SentFiles: map[string]SentFile{journalName: {Key: f.keyOf("journal c")}}}
+	host := &Folder{SentFiles: map[string]FileSentToHost{journalName: {Key: f.keyOf("journal c")}}}
 	Must(t, os.WriteFile(path, append(content[:len(content)-9], appendRecord(t, host, "c", "from a host")...), 0o600))
 	records, damaged, err := f.ReadJournal()
 	Must(t, err)
@@ -38,15 +38,15 @@ func TestAReaderWaitsForTheWriters(t *testing.T) {
 	f := &Folder{Path: t.TempDir(), Key: []byte("key")}
 	w, err := f.OpenJournal("a")
 	Must(t, err)
-	Equal(t, "while one is open", f.AwaitWriters(10*time.Millisecond), false)
+	Equal(t, "while one is open", f.AwaitJournalWriters(10*time.Millisecond), false)
 	_, err = w.Close()
 	Must(t, err)
-	Equal(t, "after it has closed", f.AwaitWriters(time.Minute), true)
+	Equal(t, "after it has closed", f.AwaitJournalWriters(time.Minute), true)
 }
 
 func TestAShardedStateIsSavedAtOnceAndFailsClosed(t *testing.T) {
 	path := t.TempDir()
-	open := func() *Sharded { return (&Folder{Path: path, Key: []byte("key")}).Sharded(t.Context(), "s") }
+	open := func() *ShardedValues { return (&Folder{Path: path, Key: []byte("key")}).OpenSharded(t.Context(), "s") }
 	first := open()
 	first.Put("a", true)
 	Must(t, first.Save())

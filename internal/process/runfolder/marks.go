@@ -23,7 +23,7 @@ const (
 )
 
 // Create creates the shared folder for a playbook that this process is about to start. Once release is called or the
-// process exits, [Folder.IsAbandoned] returns true. The caller must remove the folder.
+// process exits, [Folder.HasHawserExited] returns true. The caller must remove the folder.
 func Create() (f *Folder, release func() error, err error) {
 	f = &Folder{Key: []byte(rand.Text()), IsOwnedByCommand: true}
 	if f.Path, err = os.MkdirTemp("", "hawser-run-"); err != nil {
@@ -50,8 +50,8 @@ func writeKeyToPipe(path string, key []byte) (*os.File, error) {
 	return pipe, err
 }
 
-// IsAbandoned reports whether the hawser command that created the folder has exited, for example because it was killed.
-func (f *Folder) IsAbandoned() bool {
+// HasHawserExited reports whether the hawser command that created the folder has exited, for example because it was killed.
+func (f *Folder) HasHawserExited() bool {
 	if !f.IsOwnedByCommand || f.Path == "" {
 		return false
 	}
@@ -61,11 +61,13 @@ func (f *Folder) IsAbandoned() bool {
 	return free || err != nil
 }
 
-// MarkEnd signals to any engine processes that are still running that Ansible has exited.
-func (f *Folder) MarkEnd() error { return os.WriteFile(filepath.Join(f.Path, endedName), nil, 0o600) }
+// MarkAnsibleExited signals to any engine processes that are still running that Ansible has exited.
+func (f *Folder) MarkAnsibleExited() error {
+	return os.WriteFile(filepath.Join(f.Path, endedName), nil, 0o600)
+}
 
-// HasEnded reports whether Ansible has exited, as signalled by MarkEnd.
-func (f *Folder) HasEnded() bool {
+// HasAnsibleExited reports whether Ansible has exited, as signalled by MarkAnsibleExited.
+func (f *Folder) HasAnsibleExited() bool {
 	if !f.IsOwnedByCommand || f.Path == "" {
 		return false
 	}
@@ -73,9 +75,9 @@ func (f *Folder) HasEnded() bool {
 	return !errors.Is(err, os.ErrNotExist)
 }
 
-// MarkRefusal records for all tasks of the run that a write or a task was refused under the plan. On a managed host it
+// MarkGuardRefusal records for all tasks of the run that a write or a task was refused under the plan. On a managed host it
 // does nothing, because the controller records the refusal when it gets the task's result.
-func (f *Folder) MarkRefusal() error { return f.mark(refusedName) }
+func (f *Folder) MarkGuardRefusal() error { return f.mark(refusedName) }
 
 // MarkNondeterminism records that the preview used a value that differs in each run, so that the callback checks whether a
 // second preview is needed. On a managed host it does nothing, because the controller records this from the task's
@@ -89,8 +91,8 @@ func (f *Folder) mark(name string) error {
 	return os.WriteFile(filepath.Join(f.Path, name), nil, 0o600)
 }
 
-// HasRefusal reports whether any write or task of this run has been refused under the plan.
-func (f *Folder) HasRefusal() bool {
+// HasGuardRefusal reports whether any write or task of this run has been refused under the plan.
+func (f *Folder) HasGuardRefusal() bool {
 	if f.Path == "" {
 		return f.Refused
 	}

@@ -13,8 +13,8 @@ func TestATaskSeesWhatHasHappenedToItsRun(t *testing.T) {
 		want   seen
 	}{
 		"a new run has no marks":             {func(*Folder, func() error) error { return nil }, seen{}},
-		"a refusal reaches every task":       {func(f *Folder, _ func() error) error { return f.MarkRefusal() }, seen{refusal: true}},
-		"the end of Ansible is seen":         {func(f *Folder, _ func() error) error { return f.MarkEnd() }, seen{end: true}},
+		"a refusal reaches every task":       {func(f *Folder, _ func() error) error { return f.MarkGuardRefusal() }, seen{refusal: true}},
+		"the end of Ansible is seen":         {func(f *Folder, _ func() error) error { return f.MarkAnsibleExited() }, seen{end: true}},
 		"the end of the command abandons it": {func(_ *Folder, release func() error) error { return release() }, seen{abandonment: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -24,7 +24,7 @@ func TestATaskSeesWhatHasHappenedToItsRun(t *testing.T) {
 			defer func() { _ = release() }() // One case has released it already.
 			Must(t, c.happen(owner, release))
 			task := &Folder{Path: owner.Path, Key: owner.Key, IsOwnedByCommand: true}
-			Equal(t, "what the task sees", seen{task.HasRefusal(), task.HasEnded(), task.IsAbandoned()}, c.want)
+			Equal(t, "what the task sees", seen{task.HasGuardRefusal(), task.HasAnsibleExited(), task.HasHawserExited()}, c.want)
 		})
 	}
 }

@@ -18,10 +18,10 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// RunState is a key-value store of JSON values in one encrypted file, shared by the tasks of a run. Each task appends
-// its changes, and the latest value of a key wins. A nil RunState is empty and discards writes. It is safe for
+// SharedValues is a key-value store of JSON values in one encrypted file, shared by the tasks of a run. Each task appends
+// its changes, and the latest value of a key wins. A nil SharedValues is empty and discards writes. It is safe for
 // concurrent use.
-type RunState struct {
+type SharedValues struct {
 	name      string
 	cipher    cipher.AEAD
 	lock      *flock.Flock // the lock on the file; nil on a managed host
@@ -43,12 +43,12 @@ func newCipher(key []byte) (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-func decryptState(name string, c SentFile) (*RunState, error) {
+func decryptState(name string, c FileSentToHost) (*SharedValues, error) {
 	aead, err := newCipher(c.Key)
 	if err != nil {
 		return nil, err
 	}
-	s := &RunState{name: name, cipher: aead, values: map[string][]byte{}, added: map[string]any{}}
+	s := &SharedValues{name: name, cipher: aead, values: map[string][]byte{}, added: map[string]any{}}
 	damaged := fmt.Errorf("the run's state %s is damaged, as by a full disk or a killed task; run the playbook again", name)
 	for rest := c.Content; len(rest) > 0; {
 		if len(rest) < lengthSize || len(rest)-lengthSize < int(binary.BigEndian.Uint32(rest)) {
@@ -73,7 +73,7 @@ func decryptState(name string, c SentFile) (*RunState, error) {
 // separators.
 var keyEscaper = strings.NewReplacer("\n", `\n`, "\x00", `\0`)
 
-func (s *RunState) encryptAdditions() []byte {
+func (s *SharedValues) encryptAdditions() []byte {
 	var lines []byte
 	for key, value := range s.added {
 		encoded, _ := json.Marshal(value) // The values are plain data, so encoding them cannot fail.
@@ -89,7 +89,7 @@ func (s *RunState) encryptAdditions() []byte {
 }
 
 // Get decodes the saved value of a key into into, and reports whether the key exists.
-func (s *RunState) Get(key string, into any) bool {
+func (s *SharedValues) Get(key string, into any) bool {
 	if s == nil {
 		return false
 	}
@@ -98,7 +98,7 @@ func (s *RunState) Get(key string, into any) bool {
 }
 
 // Keys returns the saved keys that start with a prefix, sorted.
-func (s *RunState) Keys(prefix string) []string {
+func (s *SharedValues) Keys(prefix string) []string {
 	if s == nil {
 		return nil
 	}
@@ -113,13 +113,15 @@ func (s *RunState) Keys(prefix string) []string {
 }
 
 // IsEmpty reports whether no task has saved any value in the state.
-func (s *RunState) IsEmpty() bool { return s == nil || len(s.values) == 0 }
+func (s *SharedValues) IsEmpty() bool { return s == nil || len(s.values) == 0 }
 
-// ReadOnly returns a view of the state whose writes never reach the file.
-func (s *RunState) ReadOnly() *RunState { return &RunState{values: s.values, added: map[string]any{}} }
+// WithoutSaving returns a view of the state whose writes never reach the file.
+func (s *SharedValues) WithoutSaving() *SharedValues {
+	return &SharedValues{values: s.values, added: map[string]any{}}
+}
 
 // Put sets a value for later tasks to read. The value is encoded only by Save, or when the Folder is closed.
-func (s *RunState) Put(key string, value any) {
+func (s *SharedValues) Put(key string, value any) {
 	if s == nil {
 		return
 	}
@@ -128,8 +130,8 @@ func (s *RunState) Put(key string, value any) {
 	s.added[keyEscaper.Replace(key)] = value
 }
 
-// Discard drops the values that were Put and not yet saved.
-func (s *RunState) Discard() {
+// DiscardUnsaved drops the values that were Put and not yet saved.
+func (s *SharedValues) DiscardUnsaved() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.added)
@@ -137,7 +139,7 @@ func (s *RunState) Discard() {
 
 // Save appends the values that were Put to the file, so that Get finds them and they survive if the task is killed. It
 // must not be called concurrently with Get.
-func (s *RunState) Save() error {
+func (s *SharedValues) Save() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sealed := s.encryptAdditions()

@@ -38,7 +38,7 @@ func write(t *testing.T, name, before, after string) journal.Entry {
 	state := func(data string) object.Object {
 		return YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: n, name: %s, uid: u}, data: {%s}}", name, data)
 	}
-	kind := object.MustBuiltin("ConfigMap")
+	kind := object.MustBuiltinResource("ConfigMap")
 	m := mutation.NewPatchFromDiff(kind, state(before), state(after), "", mutation.Options{})
 	if before == "" {
 		m = mutation.NewCreate(kind, state(after), mutation.Options{})
@@ -47,8 +47,8 @@ func write(t *testing.T, name, before, after string) journal.Entry {
 	}
 	e := journal.NewEntry(m)
 	e.Cluster.UID = "c"
-	e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
-	plan.NewUnknownTracker(&plan.MemoryState{}, []object.Path{{"data", "at"}}).Annotate(&e)
+	e.RecordResult(m, mutation.SendResult{Response: m.Target}, nil)
+	plan.NewUnknownValueTracker(&plan.InMemoryStore{}, []object.Path{{"data", "at"}}).MarkUnknownFields(&e)
 	return e
 }
 
@@ -63,7 +63,7 @@ func TestAPlanOfAPlaybookOfEachVersion(t *testing.T) {
 	creation, deletion := write(t, "new", "", "k: a, at: x"), write(t, "gone", "k: a", "")
 	same := previewOf(creation, write(t, "old", "k: a, o: a", "k: b, o: a"), deletion)
 	if *record {
-		Must(t, (&Playbook{Complete: true, Plan: *plan.New(same)}).Save(fmt.Sprintf("testdata/playbook-%d.plan", ofPlaybook.version)))
+		Must(t, (&PlaybookPlan{Complete: true, Plan: *plan.New(same)}).Save(fmt.Sprintf("testdata/playbook-%d.plan", ofPlaybook.version)))
 	}
 	for version := 1; version <= ofPlaybook.version; version++ {
 		stored, err := LoadPlaybook(fmt.Sprintf("testdata/playbook-%d.plan", version))
@@ -97,14 +97,14 @@ report: {tasks: [{changes: [{apiVersion: v1, kind: ConfigMap, name: hook, action
 
 func TestAPlanOfManifestsOfVersion1ApprovesOnlyItsOwnDeletions(t *testing.T) {
 	planned, other, owner := write(t, "gone", "k: a", ""), write(t, "other", "k: a", ""), write(t, "gone", "k: a", "")
-	owner.Cascade = &mutation.Cascade{Deleted: []mutation.Dependant{{Ref: object.Ref{Kind: "Secret", Name: "owned"}}}}
-	p := &Manifests{Version1: []Version1Object{{Ref: planned.Ref, Action: mutation.Delete}}}
+	owner.Cascade = &mutation.CascadedDeletions{Deleted: []mutation.Dependant{{Ref: object.Ref{Kind: "Secret", Name: "owned"}}}}
+	p := &ManifestsPlan{Version1: []Version1Object{{Ref: planned.Ref, Action: mutation.Delete}}}
 	for name, c := range map[string]struct {
 		now     journal.Entry
 		matches bool
 	}{"its own": {planned, true}, "another": {other, false}, "one with a cascade": {owner, false}} {
 		now := journal.FromEntries([]journal.Entry{c.now})
-		_, differs := errors.AsType[*plan.MismatchError](p.Approved(now).CheckPreview(now))
+		_, differs := errors.AsType[*plan.MismatchError](p.ApprovedWrites(now).CheckPreview(now))
 		Equal(t, name, !differs, c.matches)
 	}
 }

@@ -14,19 +14,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Manifests is the plan that hawser diff saves. It contains the objects' definitions, including the values of Secrets.
-type Manifests struct {
-	Cluster Cluster           `json:"cluster"`
+// ManifestsPlan is the plan that hawser diff saves. It contains the objects' definitions, including the values of Secrets.
+type ManifestsPlan struct {
+	Cluster ClusterIdentity   `json:"cluster"`
 	Options reconcile.Options `json:"options"`
-	Objects []Object          `json:"objects"`
+	Objects []SavedDefinition `json:"objects"`
 	plan.Plan
 
 	// Version1 is set instead of Plan if the file has format version 1.
 	Version1 []Version1Object `json:"-"`
 }
 
-// Object is one object's definition in a plan, with the file and line that it came from.
-type Object struct {
+// SavedDefinition is one object's definition in a plan, with the file and line that it came from.
+type SavedDefinition struct {
 	Definition object.Object `json:"definition,omitempty"`
 	File       string        `json:"file,omitempty"`
 	Line       int           `json:"line,omitempty"`
@@ -37,11 +37,11 @@ type Version1Object struct {
 	Ref         object.Ref      `json:"ref"`
 	Action      mutation.Action `json:"action,omitempty"`
 	Fingerprint string          `json:"fingerprint,omitempty"` // a hash of the live object; empty if it did not exist
-	Object
+	SavedDefinition
 }
 
-// Cluster identifies the cluster that a plan was made for.
-type Cluster struct {
+// ClusterIdentity identifies the cluster that a plan was made for.
+type ClusterIdentity struct {
 	Server string `json:"server"`
 	// UID is the UID of the kube-system namespace, which is the same under every address of the cluster. It is empty if
 	// the user may not read that namespace, and then the server's address and CA must match instead.
@@ -49,15 +49,15 @@ type Cluster struct {
 	Authority string `json:"authority"`
 }
 
-// Identify returns the identity of the cluster behind a connection.
-func Identify(ctx context.Context, connection *store.Connection) (Cluster, error) {
-	identity, err := connection.Identify(ctx)
-	return Cluster{Server: connection.Config().REST.Host, UID: identity.UID, Authority: connection.CADigest()}, err
+// IdentifyCluster returns the identity of the cluster behind a connection.
+func IdentifyCluster(ctx context.Context, connection *store.Connection) (ClusterIdentity, error) {
+	identity, err := connection.IdentifyCluster(ctx)
+	return ClusterIdentity{Server: connection.Config().REST.Host, UID: identity.UID, Authority: connection.CADigest()}, err
 }
 
 // CheckCluster fails unless the connection leads to the cluster that the plan was made for.
-func (p *Manifests) CheckCluster(ctx context.Context, connection *store.Connection) error {
-	actual, err := Identify(ctx, connection)
+func (p *ManifestsPlan) CheckCluster(ctx context.Context, connection *store.Connection) error {
+	actual, err := IdentifyCluster(ctx, connection)
 	if err != nil {
 		return err
 	}
@@ -73,16 +73,16 @@ func (p *Manifests) CheckCluster(ctx context.Context, connection *store.Connecti
 }
 
 // Targets returns the plan's definitions, ready to be applied.
-func (p *Manifests) Targets() (targets []reconcile.Target) {
+func (p *ManifestsPlan) Targets() (targets []reconcile.Target) {
 	for _, o := range p.Objects {
-		source := manifest.Source{Name: o.File, Line: o.Line}
+		source := manifest.SourceLocation{Name: o.File, Line: o.Line}
 		targets = append(targets, reconcile.Target{Document: manifest.Document{Object: o.Definition, Source: source}})
 	}
 	return targets
 }
 
-// OptionsWith returns the plan's options, with the options that a plan does not store taken from extra.
-func (p *Manifests) OptionsWith(extra reconcile.Options) reconcile.Options {
+// OptionsMergedWith returns the plan's options, with the options that a plan does not store taken from extra.
+func (p *ManifestsPlan) OptionsMergedWith(extra reconcile.Options) reconcile.Options {
 	options := p.Options
 	options.Wait = extra.Wait
 	options.CRDTimeout = extra.CRDTimeout
@@ -92,15 +92,15 @@ func (p *Manifests) OptionsWith(extra reconcile.Options) reconcile.Options {
 	return options
 }
 
-// Approved returns the writes that the plan allows. A version 1 plan lists objects but no writes, so the writes are
+// ApprovedWrites returns the writes that the plan allows. A version 1 plan lists objects but no writes, so the writes are
 // taken from a new preview, without any deletion that the plan did not have. It did not record cascades either, so none
 // is allowed.
-func (p *Manifests) Approved(now *journal.Journal) *plan.Plan {
+func (p *ManifestsPlan) ApprovedWrites(now *journal.Journal) *plan.Plan {
 	if p.Version1 == nil {
 		return &p.Plan
 	}
 	approved := plan.New(now)
-	approved.Writes = slices.DeleteFunc(approved.Writes, func(w plan.Write) bool {
+	approved.Writes = slices.DeleteFunc(approved.Writes, func(w plan.PlannedWrite) bool {
 		return !slices.ContainsFunc(p.Version1, func(o Version1Object) bool {
 			return o.Ref.ID() == w.Ref.ID() && (o.Action == w.Action || !w.IsDeletion)
 		})
@@ -112,15 +112,15 @@ func (p *Manifests) Approved(now *journal.Journal) *plan.Plan {
 }
 
 // Save writes the plan to a file.
-func (p *Manifests) Save(path string) error { return ofManifests.save(path, p) }
+func (p *ManifestsPlan) Save(path string) error { return ofManifests.save(path, p) }
 
 // LoadManifests reads a plan file of any version.
-func LoadManifests(path string) (*Manifests, error) { return read(path, decodeManifests) }
+func LoadManifests(path string) (*ManifestsPlan, error) { return read(path, decodeManifests) }
 
-func decodeManifests(content []byte) (*Manifests, error) {
-	var p Manifests
+func decodeManifests(content []byte) (*ManifestsPlan, error) {
+	var p ManifestsPlan
 	var old struct {
-		Cluster *Cluster           `json:"cluster"`
+		Cluster *ClusterIdentity   `json:"cluster"`
 		Options *reconcile.Options `json:"options"`
 		Objects *[]Version1Object  `json:"objects"`
 	}
@@ -133,11 +133,11 @@ func decodeManifests(content []byte) (*Manifests, error) {
 	}
 	for _, o := range p.Version1 {
 		if o.Definition != nil {
-			p.Objects = append(p.Objects, o.Object)
+			p.Objects = append(p.Objects, o.SavedDefinition)
 		}
 	}
 	for _, o := range p.Objects {
-		if object.ResolveNumbers(o.Definition); o.Definition == nil {
+		if object.ConvertJSONNumbers(o.Definition); o.Definition == nil {
 			return nil, ofManifests.damaged()
 		}
 	}

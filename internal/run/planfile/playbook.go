@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 )
 
-// Playbook is the plan that hawser playbook diff saves. Its writes contain fingerprints instead of values, because the
+// PlaybookPlan is the plan that hawser playbook diff saves. Its writes contain fingerprints instead of values, because the
 // playbook supplies the values again.
-type Playbook struct {
+type PlaybookPlan struct {
 	// Complete is false if the preview stopped before the end of the playbook. Such a plan cannot be applied.
 	Complete bool `json:"complete"`
 	plan.Plan
@@ -19,10 +19,10 @@ type Playbook struct {
 }
 
 // Save writes the plan to a file.
-func (p *Playbook) Save(path string) error { return ofPlaybook.save(path, p) }
+func (p *PlaybookPlan) Save(path string) error { return ofPlaybook.save(path, p) }
 
 // LoadPlaybook reads a plan file of any version. It fails if the plan is not complete.
-func LoadPlaybook(path string) (*Playbook, error) {
+func LoadPlaybook(path string) (*PlaybookPlan, error) {
 	p, err := read(path, decodePlaybook)
 	if err == nil && !p.Complete {
 		err = fmt.Errorf("%s: %w", path, errIncomplete)
@@ -32,8 +32,8 @@ func LoadPlaybook(path string) (*Playbook, error) {
 
 var errIncomplete = errors.New("the plan's preview did not reach its end, so it cannot be applied; mend the playbook, and make a new plan")
 
-func decodePlaybook(content []byte) (*Playbook, error) {
-	var p Playbook
+func decodePlaybook(content []byte) (*PlaybookPlan, error) {
+	var p PlaybookPlan
 	var old playbookVersion1
 	version, err := ofPlaybook.decode(content, &old, &p)
 	if err == nil && version == 1 {

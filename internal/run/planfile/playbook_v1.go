@@ -20,7 +20,7 @@ import (
 type playbookVersion1 struct {
 	Complete bool `json:"complete"`
 	Writes   []struct {
-		plan.Write
+		plan.PlannedWrite
 		Contents []string `json:"contents"` // the objects without an owner in a deleted namespace or CRD
 	} `json:"writes"`
 	// Live lists the Hawser tasks with check_mode: false. Others lists the tasks of other collections that were skipped
@@ -32,7 +32,7 @@ type playbookVersion1 struct {
 
 // migrate converts a version 1 plan. That version listed only a part of each cascade in its writes, so the rest is
 // taken from its report.
-func (old playbookVersion1) migrate() (*Playbook, error) {
+func (old playbookVersion1) migrate() (*PlaybookPlan, error) {
 	var run report.Run
 	if json.Unmarshal(old.Report, &run) != nil {
 		return nil, ofPlaybook.damaged()
@@ -47,11 +47,11 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 			}
 		}
 	}
-	p := &Playbook{Complete: old.Complete, Report: old.Report}
+	p := &PlaybookPlan{Complete: old.Complete, Report: old.Report}
 	const randomLength = 5
 	seed := sha256.Sum256(old.Report)
 	for i, one := range old.Writes {
-		w := one.Write
+		w := one.PlannedWrite
 		w.Dependants = one.Contents
 		w.DroppedFields = []string{""}
 		if losses := shown[w.Ref.ID()]; losses != nil && w.IsDeletion {
@@ -65,18 +65,19 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 		// Version 1 did not record that a Helm hook is deleted before it is created again. The guard requires that
 		// deletion for a ConfigMap or a Secret.
 		if kind := w.Ref.GroupKind(); replacedHooks[w.Ref.ID()] && (kind == "ConfigMap" || kind == object.Secret) {
-			p.Writes = append(p.Writes, plan.Write{Task: w.Task, Cluster: w.Cluster, Ref: w.Ref, Action: mutation.Delete, IsDeletion: true})
+			p.Writes = append(p.Writes, plan.PlannedWrite{Task: w.Task, Cluster: w.Cluster, Ref: w.Ref, Action: mutation.Delete,
+				IsDeletion: true})
 			delete(replacedHooks, w.Ref.ID())
 		}
 		p.Writes = append(p.Writes, w)
 	}
 	for _, task := range slices.Concat(old.Live, old.Others) {
-		p.Tasks = append(p.Tasks, plan.Task{Task: task, ShownAsUnguarded: true})
+		p.Tasks = append(p.Tasks, plan.PlannedTask{Task: task, ShownAsUnguarded: true})
 	}
 	return p, nil
 }
 
-func addLosses(w *plan.Write, losses *change.DeletedDependants) {
+func addLosses(w *plan.PlannedWrite, losses *change.DeletedDependants) {
 	for _, claim := range losses.Claims {
 		w.Dependants = append(w.Dependants, object.PersistentVolumeClaim+" "+claim)
 	}

@@ -31,7 +31,7 @@ type Finder struct {
 // ignored, since deleting them loses nothing.
 func NewFinder(c preview.Cluster, alwaysFresh bool) *Finder {
 	if layer, isPreview := c.(*preview.Layer); isPreview {
-		c = layer.WithoutAssumptions()
+		c = layer.WithoutAssumedObjects()
 	}
 	return &Finder{cluster: c, alwaysFresh: alwaysFresh, graphs: map[scope]*cachedGraph{}, deleting: map[string]bool{}}
 }
@@ -39,7 +39,7 @@ func NewFinder(c preview.Cluster, alwaysFresh bool) *Finder {
 // Find returns the other objects that a write deletes, or nil if there are none. Later searches treat those objects as
 // gone, so an object with two owners is reported when its second owner is deleted. If the write then fails, the caller
 // must call retract.
-func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cascade, retract func()) {
+func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.CascadedDeletions, retract func()) {
 	switch {
 	case m.IsBookkeeping:
 		return nil, func() {}
@@ -77,7 +77,7 @@ func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cas
 
 // Dependants returns every object that owner owns, directly or indirectly, including objects that have other owners
 // too. It is for a caller that is deciding whether to delete owner.
-func (f *Finder) Dependants(ctx context.Context, owner object.Object) *mutation.Cascade {
+func (f *Finder) Dependants(ctx context.Context, owner object.Object) *mutation.CascadedDeletions {
 	f.mu.Lock()
 	deleting := maps.Clone(f.deleting)
 	f.mu.Unlock()
@@ -108,7 +108,7 @@ func (f *Finder) readOwner(ctx context.Context, owner ownerReference) (object.Ob
 	if err != nil {
 		return nil, err
 	}
-	ref := resource.Ref(owner.Namespace, owner.Name)
+	ref := resource.RefTo(owner.Namespace, owner.Name)
 	return f.cluster.Get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name, MetadataOnly: true})
 }
 

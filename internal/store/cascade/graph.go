@@ -25,11 +25,11 @@ type ownerReference struct {
 
 func nodeOf(resource object.Resource, o object.Object) *node {
 	it := &node{crd: resource.CRDName(), terminating: o.IsTerminating(), Dependant: mutation.Dependant{
-		Ref: resource.Ref(o.Namespace(), o.Name()), UID: o.UID(), Created: o.String("metadata", "creationTimestamp"),
+		Ref: resource.RefTo(o.Namespace(), o.Name()), UID: o.UID(), Created: o.String("metadata", "creationTimestamp"),
 		CreatedByController: ownership.IsCreatedByController(o),
 		HasKeepPolicy:       object.IsKeepPolicy(o.Annotation(object.HelmResourcePolicyAnnotation)),
 	}}
-	for _, owner := range o.Objects("metadata", "ownerReferences") {
+	for _, owner := range o.MapsAt("metadata", "ownerReferences") {
 		ref := object.Ref{APIVersion: owner.APIVersion(), Kind: owner.Kind(), Namespace: o.Namespace(), Name: owner.String("name")}
 		it.owners = append(it.owners, ownerReference{ref, owner.String("uid")})
 	}
@@ -59,11 +59,11 @@ func newOwnerGraph(items []*node, unseen []mutation.UnlistedKind) *ownerGraph {
 // of its owners is left. gone holds the UIDs of objects that earlier writes have deleted. A nil graph finds nothing.
 func (s *ownerGraph) cascade(
 	root object.Object, withDependants bool, gone map[string]bool, exists func(ownerReference) bool,
-) *mutation.Cascade {
+) *mutation.CascadedDeletions {
 	if s == nil {
 		return nil
 	}
-	found := &mutation.Cascade{UnlistedKinds: s.unseen}
+	found := &mutation.CascadedDeletions{UnlistedKinds: s.unseen}
 	going := map[string]bool{root.UID(): true}
 	keeps := func(owner ownerReference) bool { return !going[owner.uid] && !gone[owner.uid] && exists(owner) }
 	take := func(it *node, via []object.Ref, ownerIsEphemeral bool) {

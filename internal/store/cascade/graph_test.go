@@ -17,7 +17,7 @@ func objectOf(line string) (object.Resource, object.Object) {
 	if !isNamespaced {
 		namespace, name = "", namespace
 	}
-	resource, isBuiltin := object.Builtin("v1", words[0])
+	resource, isBuiltin := object.BuiltinResource("v1", words[0])
 	if !isBuiltin {
 		resource = object.Resource{
 			APIVersion: "example.com/v1", Kind: words[0], Plural: strings.ToLower(words[0]) + "s", Namespaced: isNamespaced,

@@ -64,7 +64,7 @@ type listing struct {
 }
 
 func (f *Finder) listEverything(ctx context.Context, where scope) *ownerGraph {
-	catalog, err := f.cluster.Catalog(ctx)
+	catalog, err := f.cluster.DiscoverAPIs(ctx)
 	if err != nil {
 		return newOwnerGraph(nil, []mutation.UnlistedKind{{Kind: "*", Forbidden: apierrors.IsForbidden(err)}})
 	}
@@ -85,8 +85,8 @@ func (f *Finder) listEverything(ctx context.Context, where scope) *ownerGraph {
 	return newOwnerGraph(all.items, slices.Compact(all.unseen))
 }
 
-// deletableResources returns one API version of each kind that the garbage collector can delete. Events and Endpoints are left
-// out, because Events expire by themselves and Endpoints follow their Service.
+// deletableResources returns one API version of each kind that the garbage collector can delete. Events and Endpoints
+// are left out, because Events expire by themselves and Endpoints follow their Service.
 func deletableResources(catalog *cluster.APICatalog, where scope) (resources []object.Resource) {
 	seen := map[string]bool{"Event": true, "Event.events.k8s.io": true, "Endpoints": true}
 	for _, r := range catalog.Resources {
@@ -124,7 +124,7 @@ func (f *Finder) listKind(ctx context.Context, resource object.Resource, where s
 func (f *Finder) list(ctx context.Context, resource object.Resource, namespace string) ([]*node, error) {
 	query := cluster.Query{Namespace: namespace, MetadataOnly: true, DropWarnings: true}
 	items, err := cluster.ReadPages(
-		func(cursor cluster.Cursor) (cluster.Page[object.Object], error) {
+		func(cursor cluster.PageCursor) (cluster.Page[object.Object], error) {
 			return f.cluster.Page(ctx, resource, query, cursor)
 		},
 		func(o object.Object) *node { return nodeOf(resource, o) },

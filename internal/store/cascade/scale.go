@@ -18,7 +18,7 @@ const statefulSetKind = "StatefulSet.apps"
 
 // claimsLostToScaling returns the PersistentVolumeClaims that are deleted when a write scales down a StatefulSet with
 // whenScaled: Delete.
-func (f *Finder) claimsLostToScaling(ctx context.Context, m mutation.Mutation, after object.Object) *mutation.Cascade {
+func (f *Finder) claimsLostToScaling(ctx context.Context, m mutation.Mutation, after object.Object) *mutation.CascadedDeletions {
 	if m.Ref.GroupKind() != statefulSetKind || !deletesWhenScaled(after) {
 		return nil
 	}
@@ -29,8 +29,8 @@ func (f *Finder) claimsLostToScaling(ctx context.Context, m mutation.Mutation, a
 	if deletesWhenScaled(m.Live) && !dropsReplicas(m.Live, after) {
 		return nil
 	}
-	claims, err := f.list(ctx, object.MustBuiltin(object.PersistentVolumeClaim), m.Ref.Namespace)
-	found := &mutation.Cascade{}
+	claims, err := f.list(ctx, object.MustBuiltinResource(object.PersistentVolumeClaim), m.Ref.Namespace)
+	found := &mutation.CascadedDeletions{}
 	if err != nil {
 		claims = claimsByName(m.Live)
 		found.UnlistedKinds = []mutation.UnlistedKind{{Kind: object.PersistentVolumeClaim, Forbidden: apierrors.IsForbidden(err)}}
@@ -38,7 +38,7 @@ func (f *Finder) claimsLostToScaling(ctx context.Context, m mutation.Mutation, a
 	claims = f.withPredictedClaims(ctx, claims, m.Ref)
 	// The StatefulSet controller deletes the claims of every surplus pod that it finds, including a pod that it has
 	// just adopted.
-	pods, _ := f.list(ctx, object.MustBuiltin("Pod"), m.Ref.Namespace) // If pods cannot be listed, the old replica count decides.
+	pods, _ := f.list(ctx, object.MustBuiltinResource("Pod"), m.Ref.Namespace) // If pods cannot be listed, the old replica count decides.
 	found.Deleted = surplusClaims(m.Live, after, claims, pods)
 	if len(found.Deleted) == 0 {
 		return nil
@@ -87,7 +87,7 @@ func dropsReplicas(before, after object.Object) bool {
 // TEMPLATE-SET-ORDINAL, as in data-db-0.
 func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
 	isNear := claim.GroupKind() == object.PersistentVolumeClaim && claim.Namespace == set.Namespace()
-	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
+	for _, template := range set.MapsAt("spec", "volumeClaimTemplates") {
 		rest, matches := strings.CutPrefix(claim.Name, template.Name()+"-"+set.Name()+"-")
 		if ordinal, err := strconv.ParseInt(rest, 10, 64); matches && err == nil && isNear {
 			return ordinal, true
@@ -100,10 +100,10 @@ func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
 // claims.
 func claimsByName(set object.Object) (claims []*node) {
 	first, end := ordinals(set)
-	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
+	for _, template := range set.MapsAt("spec", "volumeClaimTemplates") {
 		for ordinal := first; ordinal < end; ordinal++ {
 			name := fmt.Sprintf("%s-%s-%d", template.Name(), set.Name(), ordinal)
-			ref := object.MustBuiltin(object.PersistentVolumeClaim).Ref(set.Namespace(), name)
+			ref := object.MustBuiltinResource(object.PersistentVolumeClaim).RefTo(set.Namespace(), name)
 			claims = append(claims, &node{Dependant: mutation.Dependant{Ref: ref, UID: ref.ID(), CreatedByController: true}})
 		}
 	}
@@ -117,7 +117,7 @@ func (f *Finder) withPredictedClaims(ctx context.Context, items []*node, ref obj
 		return items
 	}
 	// This read is answered from the preview's memory, so it cannot fail.
-	set, _ := f.cluster.Get(ctx, object.MustBuiltin(ref.Kind), cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
+	set, _ := f.cluster.Get(ctx, object.MustBuiltinResource(ref.Kind), cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
 	for _, claim := range claimsByName(set) {
 		if !slices.ContainsFunc(items, func(it *node) bool { return it.Ref == claim.Ref }) {
 			items = append(items, claim)

@@ -12,17 +12,17 @@ import (
 )
 
 // ofUpdate returns the objects that are deleted as a result of a create or an update.
-func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Cascade {
+func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.CascadedDeletions {
 	if m.Live == nil && m.Ref.GroupKind() != statefulSetKind {
 		return nil
 	}
-	after, _ := predict.ObjectAfter(m.Live, m) // If the patch cannot be merged here, the server rejects it too.
+	after, _ := predict.ObjectAfterWrite(m.Live, m) // If the patch cannot be merged here, the server rejects it too.
 	isAbsent := func(owner ownerReference) bool { return f.isAbsent(ctx, owner) }
 	if m.Live == nil || after == nil || !causesDeletion(m.Resource, m.Live, after, isAbsent) {
 		return f.claimsLostToScaling(ctx, m, after)
 	}
 	s := f.ownerGraph(ctx, m.Live)
-	found := &mutation.Cascade{}
+	found := &mutation.CascadedDeletions{}
 	orphans := slices.Contains(m.Live.List("metadata", "finalizers"), any(metav1.FinalizerOrphanDependents))
 	if dependants := s.cascade(m.Live, !orphans, nil, f.ownerLookup(ctx, s)); dependants != nil {
 		found = dependants

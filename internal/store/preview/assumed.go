@@ -31,7 +31,7 @@ func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster
 // Page returns one page of a list as it would be after the previewed writes. Pods that a controller would delete are
 // removed from every page, and objects that a controller would create are added to the last page.
 func (l *Layer) Page(
-	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.PageCursor,
 ) (cluster.Page[object.Object], error) {
 	page, err := l.page(ctx, resource, query, cursor)
 	if err != nil {
@@ -61,7 +61,7 @@ func (l *Layer) Page(
 // gives a previewed object its addresses if readiness is assumed.
 func (l *Layer) finishRead(ctx context.Context, resource object.Resource, o object.Object) {
 	if assume.IsAssumed(o) {
-		ref := resource.Ref(o.Namespace(), o.Name())
+		ref := resource.RefTo(o.Namespace(), o.Name())
 		l.assumed.Store(ref.ID(), true)
 		l.memory.recordAssumedPod(ref)
 		l.noteAssumed(ref)
@@ -83,8 +83,8 @@ func (l *Layer) AssumeReady(ctx context.Context, o object.Object) {
 	l.assignAddresses(ctx, o)
 }
 
-// assignAddresses gives a previewed object the addresses that a controller would assign, such as a LoadBalancer's IP. It skips
-// an object whose spec is unchanged, because if that has no address now, the run will not give it one.
+// assignAddresses gives a previewed object the addresses that a controller would assign, such as a LoadBalancer's IP.
+// It skips an object whose spec is unchanged, because if that has no address now, the run will not give it one.
 func (l *Layer) assignAddresses(ctx context.Context, o object.Object) {
 	e, _ := l.memory.entry(o.Ref())
 	if e.Now == nil || !e.Fresh && object.Equal(e.Stored["spec"], e.Now["spec"]) {
@@ -102,12 +102,12 @@ func (l *Layer) isAssumed(ref object.Ref) bool {
 	return found
 }
 
-// IsPodSimulated reports whether the preview, or a controller reacting to it, creates, replaces or deletes the pod with
-// this name. If the pod cannot be read, the answer is false.
-func (l *Layer) IsPodSimulated(ctx context.Context, namespace, name string) bool {
-	pods := object.MustBuiltin("Pod")
-	ref := pods.Ref(namespace, name)
-	if !l.Affects(pods, namespace) {
+// IsPodChangedByPreview reports whether the preview, or a controller reacting to it, creates, replaces or deletes the
+// pod with this name. If the pod cannot be read, the answer is false.
+func (l *Layer) IsPodChangedByPreview(ctx context.Context, namespace, name string) bool {
+	pods := object.MustBuiltinResource("Pod")
+	ref := pods.RefTo(namespace, name)
+	if !l.AffectsList(pods, namespace) {
 		return false
 	}
 	query := cluster.Query{Namespace: namespace, Name: name, MetadataOnly: true}
@@ -121,15 +121,15 @@ func (l *Layer) IsPodSimulated(ctx context.Context, namespace, name string) bool
 
 // writeToAssumed predicts a write to an object that a controller has not created yet. The server can only be asked
 // whether the user has the right to make the write.
-func (l *Layer) writeToAssumed(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) writeToAssumed(ctx context.Context, e entry, m mutation.Mutation) (mutation.SendResult, error) {
 	if err := l.checkAuthorized(ctx, m); err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	return predictedFrom(e, m, "a controller has yet to make it")
 }
 
-// WithoutAssumptions returns a view of the preview that hides the objects which controllers are only assumed to create.
-func (l *Layer) WithoutAssumptions() Cluster { return withoutAssumptions{l} }
+// WithoutAssumedObjects returns a view of the preview that hides the objects which controllers are only assumed to create.
+func (l *Layer) WithoutAssumedObjects() Cluster { return withoutAssumptions{l} }
 
 type withoutAssumptions struct{ *Layer }
 
@@ -142,7 +142,7 @@ func (u withoutAssumptions) Get(ctx context.Context, resource object.Resource, q
 }
 
 func (u withoutAssumptions) Page(
-	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.PageCursor,
 ) (cluster.Page[object.Object], error) {
 	page, err := u.page(ctx, resource, query, cursor)
 	page.Items = slices.DeleteFunc(page.Items, assume.IsAssumed)

@@ -20,7 +20,7 @@ type controllerChanges struct {
 }
 
 func (w controllerChanges) deletes(pod object.Object) bool {
-	return !w.keptPods[pod.UID()] && slices.ContainsFunc(w.workloads, func(workload assume.Workload) bool { return workload.Controls(pod) })
+	return !w.keptPods[pod.UID()] && slices.ContainsFunc(w.workloads, func(workload assume.Workload) bool { return workload.OwnsPod(pod) })
 }
 
 // controllersAffect reports, without a request, whether a controller may create or delete objects of a kind in a
@@ -85,12 +85,12 @@ func mayBeNamedAfter(name, workload string) bool {
 }
 
 func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload, isKnown bool) {
-	resource := object.MustBuiltin(ref.Kind)
+	resource := object.MustBuiltinResource(ref.Kind)
 	e, remembered := l.memory.entry(ref)
 	now, err := l.get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
-	history := cmp.Or(e.Pods, assume.NewHistory(now))
+	history := cmp.Or(e.Pods, assume.NewPodHistory(now))
 	if l.containerDeletedAt(resource, ref.Namespace) > e.Written {
-		history = &assume.History{}
+		history = &assume.PodHistory{}
 	}
 	return assume.Workload{
 		Ref: ref, Object: now, History: history, WrittenAt: e.Written, Seed: l.memory.seed,
@@ -110,32 +110,32 @@ func (l *Layer) addPods(ctx context.Context, found *controllerChanges, workload 
 		query := cluster.Query{Namespace: workload.Ref.Namespace, LabelSelector: ready.LabelSelectorOf(workload.OwnerOfRunningPods()),
 			DropWarnings: true}
 		var err error
-		if live, err = l.below.Page(ctx, object.MustBuiltin("Pod"), query, cluster.Cursor{}); err != nil {
+		if live, err = l.below.Page(ctx, object.MustBuiltinResource("Pod"), query, cluster.PageCursor{}); err != nil {
 			return
 		}
 	}
 	found.workloads = append(found.workloads, workload)
-	kept, added := workload.Pods(live.Items)
+	kept, added := workload.KeptAndNewPods(live.Items)
 	for _, pod := range kept {
 		found.keptPods[pod.UID()] = true
 	}
 	for _, pod := range added {
 		e, _ := l.memory.entry(pod.Ref())
-		if written := l.current(ctx, object.MustBuiltin("Pod"), e); written.UID() == pod.UID() {
+		if written := l.current(ctx, object.MustBuiltinResource("Pod"), e); written.UID() == pod.UID() {
 			found.keptPods[pod.UID()] = true
-		} else if written == nil || workload.Controls(written) {
+		} else if written == nil || workload.OwnsPod(written) {
 			found.added = append(found.added, pod)
 		}
 	}
 }
 
 func (l *Layer) addClaims(ctx context.Context, found *controllerChanges, workload assume.Workload, query cluster.Query) {
-	for _, claim := range workload.Claims() {
+	for _, claim := range workload.SimulatedClaims() {
 		if query.Name != "" && query.Name != claim.Name() {
 			continue
 		}
 		byName := cluster.Query{Namespace: claim.Namespace(), Name: claim.Name(), MetadataOnly: true}
-		if existing, err := l.get(ctx, object.MustBuiltin(object.PersistentVolumeClaim), byName); existing == nil && err == nil {
+		if existing, err := l.get(ctx, object.MustBuiltinResource(object.PersistentVolumeClaim), byName); existing == nil && err == nil {
 			found.added = append(found.added, claim)
 		}
 	}
@@ -145,7 +145,7 @@ func (l *Layer) addClaims(ctx context.Context, found *controllerChanges, workloa
 // made-up node names.
 func (l *Layer) nodes(ctx context.Context) []object.Object {
 	l.listingNodes.Do(func() {
-		page, _ := l.page(ctx, object.MustBuiltin("Node"), cluster.Query{DropWarnings: true}, cluster.Cursor{})
+		page, _ := l.page(ctx, object.MustBuiltinResource("Node"), cluster.Query{DropWarnings: true}, cluster.PageCursor{})
 		l.listedNodes = page.Items
 	})
 	return l.listedNodes

@@ -12,12 +12,12 @@ import (
 
 // previewCreate previews a create. stored is the live object of the same name that an earlier previewed write deleted, or
 // nil. The server still has that object, so it reports the name as taken.
-func (l *Layer) previewCreate(ctx context.Context, stored object.Object, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewCreate(ctx context.Context, stored object.Object, m mutation.Mutation) (mutation.SendResult, error) {
 	if l.namespaceIsNew(m.Ref.Namespace) {
 		return l.previewInSubstituteNamespace(ctx, m)
 	}
 	if err := l.requireNamespace(m); err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	if stored == nil {
 		return l.below.DryRun(ctx, m)
@@ -27,9 +27,9 @@ func (l *Layer) previewCreate(ctx context.Context, stored object.Object, m mutat
 	// the object is valid.
 	_, err := l.below.DryRun(ctx, mutation.NewCreate(m.Resource, body, m.Options))
 	if err != nil && !servertext.IsBlockedByOldObject(stored, err) {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
-	return mutation.Outcome{Response: l.withDefaults(ctx, m, body)}, nil
+	return mutation.SendResult{Response: l.withDefaults(ctx, m, body)}, nil
 }
 
 // withDefaults gets the server's defaults for an object whose name is taken, by a dry run under a generated name.
@@ -62,7 +62,7 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 }
 
 func (l *Layer) namespaceEntry(name string) (entry, bool) {
-	for _, ref := range predict.NamespaceCreatingRefs(name) {
+	for _, ref := range predict.RefsThatCreateNamespace(name) {
 		if e, remembered := l.memory.entry(ref); remembered {
 			return e, true
 		}
@@ -78,7 +78,7 @@ func (l *Layer) namespaceIsNew(name string) bool {
 // requireNamespace returns the server's NotFound error if the preview has deleted the object's namespace.
 func (l *Layer) requireNamespace(m mutation.Mutation) error {
 	if e, remembered := l.namespaceEntry(m.Ref.Namespace); remembered && e.Now == nil {
-		return cluster.NotFound(object.MustBuiltin("Namespace"), m.Ref.Namespace)
+		return cluster.NewNotFoundError(object.MustBuiltinResource("Namespace"), m.Ref.Namespace)
 	}
 	return nil
 }

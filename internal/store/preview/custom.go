@@ -15,7 +15,7 @@ import (
 )
 
 func crdOf(resource object.Resource) object.Ref {
-	return object.MustBuiltin("CustomResourceDefinition").Ref("", resource.CRDName())
+	return object.MustBuiltinResource("CustomResourceDefinition").RefTo("", resource.CRDName())
 }
 
 // newSchema reports whether a dry run would check a custom resource against an outdated CRD, or against none, because
@@ -38,7 +38,7 @@ func (l *Layer) applyNewSchema(resource object.Resource, query cluster.Query, ob
 }
 
 // previewByCRD validates, prunes and defaults a custom resource locally, using a CRD that exists only in the preview.
-func (l *Layer) previewByCRD(e entry, m mutation.Mutation, crd object.Object) (mutation.Outcome, error) {
+func (l *Layer) previewByCRD(e entry, m mutation.Mutation, crd object.Object) (mutation.SendResult, error) {
 	if crd == nil {
 		return predictedFrom(e, m, "the server cannot check it until its CRD exists")
 	}
@@ -47,7 +47,7 @@ func (l *Layer) previewByCRD(e entry, m mutation.Mutation, crd object.Object) (m
 		return outcome, err
 	}
 	if err := l.requireNamespace(m); err != nil && l.reasonToPredict(m, err) == "" {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	unknown, err := predict.AdmitCustomResource(outcome.Response, e.Now, crd, m)
 	for _, warning := range unknown {
@@ -74,7 +74,7 @@ func (l *Layer) isNoLongerServed(resource object.Resource) bool {
 }
 
 func (l *Layer) isUnserved(resource object.Resource) bool {
-	_, unserved := l.unserved.Load(resource.Ref("", ""))
+	_, unserved := l.unserved.Load(resource.RefTo("", ""))
 	return unserved
 }
 
@@ -89,20 +89,20 @@ func (l *Layer) Resolve(ctx context.Context, apiVersion, kind string) (object.Re
 	}
 	atVersion := slices.DeleteFunc(l.previewedResources(), func(r object.Resource) bool { return !r.MatchesAPIVersion(apiVersion) })
 	if matches := object.ResourcesNamed(atVersion, kind); len(matches) > 0 {
-		l.unserved.Store(matches[0].Ref("", ""), true)
+		l.unserved.Store(matches[0].RefTo("", ""), true)
 		return matches[0], nil
 	}
 	return resource, err
 }
 
-// ResolveForWrite is like Resolve, but if a custom kind is not served, it warns and assumes that an earlier step will
+// ResolveOrAssumeCRD is like Resolve, but if a custom kind is not served, it warns and assumes that an earlier step will
 // have installed the CRD.
-func (l *Layer) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
+func (l *Layer) ResolveOrAssumeCRD(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	resource, err := l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 	if !cluster.IsNotServed(err) || l.Strict || !strings.Contains(ref.Group(), ".") {
 		return resource, err
 	}
-	catalog, err := l.Catalog(ctx)
+	catalog, err := l.DiscoverAPIs(ctx)
 	if err == nil {
 		err = catalog.ConfirmNotServed(ref.APIVersion, ref.Kind)
 	}
@@ -115,25 +115,25 @@ func (l *Layer) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Res
 		Plural:     strings.ToLower(ref.Kind),
 		Namespaced: ref.Namespace != "",
 	}
-	l.unserved.Store(resource.Ref("", ""), true)
+	l.unserved.Store(resource.RefTo("", ""), true)
 	l.Warn(fmt.Sprintf("%s %s is not served and is not defined here, so its changes are predicted; "+
 		"a real run fails if the cluster does not serve it by then", ref.APIVersion, ref.Kind))
 	return resource, nil
 }
 
-// Catalog returns what the cluster would serve after the previewed writes.
-func (l *Layer) Catalog(ctx context.Context) (*cluster.APICatalog, error) {
-	below, err := l.below.Catalog(ctx)
+// DiscoverAPIs returns what the cluster would serve after the previewed writes.
+func (l *Layer) DiscoverAPIs(ctx context.Context) (*cluster.APICatalog, error) {
+	below, err := l.below.DiscoverAPIs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	catalog := *below
 	catalog.Resources = slices.DeleteFunc(slices.Clone(below.Resources), l.isNoLongerServed)
 	for _, resource := range l.previewedResources() {
-		if slices.ContainsFunc(below.Resources, func(r object.Resource) bool { return r.Ref("", "") == resource.Ref("", "") }) {
+		if slices.ContainsFunc(below.Resources, func(r object.Resource) bool { return r.RefTo("", "") == resource.RefTo("", "") }) {
 			continue
 		}
-		l.unserved.Store(resource.Ref("", ""), true)
+		l.unserved.Store(resource.RefTo("", ""), true)
 		catalog.Resources = append(slices.Clip(catalog.Resources), resource)
 		if !slices.Contains(catalog.Groups, resource.Group()) {
 			catalog.Groups = append(slices.Clip(catalog.Groups), resource.Group())
@@ -142,8 +142,8 @@ func (l *Layer) Catalog(ctx context.Context) (*cluster.APICatalog, error) {
 	return &catalog, nil
 }
 
-// DefinedGroups returns the API groups in which the preview has written or deleted a CRD.
-func (l *Layer) DefinedGroups() (groups []string) {
+// GroupsOfPreviewedCRDs returns the API groups in which the preview has written or deleted a CRD.
+func (l *Layer) GroupsOfPreviewedCRDs() (groups []string) {
 	for _, e := range l.memory.ofKind(object.CRD, "") {
 		group := cmp.Or(e.Now.String("spec", "group"), e.Stored.String("spec", "group"))
 		if group != "" && !slices.Contains(groups, group) {

@@ -28,15 +28,15 @@ func (l *Layer) fieldManager(ctx context.Context, m mutation.Mutation) fieldmana
 	}
 }
 
-// customResourceDefinition returns the CRD of a custom resource, or nil if the user may not read it. Without a CRD, all of the
-// resource's lists are treated as atomic.
+// customResourceDefinition returns the CRD of a custom resource, or nil if the user may not read it. Without a CRD, all
+// of the resource's lists are treated as atomic.
 func (l *Layer) customResourceDefinition(ctx context.Context, resource object.Resource) object.Object {
 	if e, remembered := l.memory.entry(crdOf(resource)); remembered || cluster.IsBuiltinGroup(resource.Group()) {
 		return e.Now
 	}
 	read, _ := l.definitions.LoadOrStore(resource.CRDName(), sync.OnceValue(func() object.Object {
 		query := cluster.Query{Name: resource.CRDName(), DropWarnings: true}
-		crd, _ := l.below.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), query)
+		crd, _ := l.below.Get(ctx, object.MustBuiltinResource("CustomResourceDefinition"), query)
 		return crd
 	}))
 	return read.(func() object.Object)()
@@ -51,7 +51,7 @@ func applied(manager fieldmanager.Writer, before object.Object, m mutation.Mutat
 	outcome, err := manager.Apply(mutation.WithoutServerNulls(before), body, m.ForceConflicts)
 	if err == nil {
 		outcome.MergeStringDataIntoData()
-		predict.CopyIdentity(outcome, before)
+		predict.CopyUIDAndResourceVersion(outcome, before)
 	}
 	return outcome, err
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// Memory holds the objects as the previewed writes would have left them. With a RunState, it is shared with the other
-// tasks of the run. It is safe for concurrent use.
-type Memory struct {
-	shared *runfolder.RunState
+// PreviewedObjects holds the objects as the previewed writes would have left them. With a SharedValues, it is shared
+// with the other tasks of the run. It is safe for concurrent use.
+type PreviewedObjects struct {
+	shared *runfolder.SharedValues
 	seed   assume.Seed
 
 	mu      sync.Mutex
@@ -36,7 +36,7 @@ type entry struct {
 	Now    object.Object `json:"now,omitempty"`    // the object after the previewed writes, or nil if it was deleted
 	Fresh  bool          `json:"fresh,omitempty"`  // the preview created the object, so the server does not have it
 
-	Written int64 `json:"written"`           // the value of Memory.clock at the latest write
+	Written int64 `json:"written"`           // the value of PreviewedObjects.clock at the latest write
 	Deleted int64 `json:"deleted,omitempty"` // the clock at the latest deletion, which emptied a namespace or CRD
 
 	Applier     string        `json:"applier,omitempty"`     // the latest write's field manager, if it was a server-side apply
@@ -45,13 +45,13 @@ type entry struct {
 	Applied map[string]object.Object `json:"applied,omitempty"`
 
 	// Ref and Pods are set for a workload. Pods records how the previewed writes affect its pods and claims.
-	Ref  object.Ref      `json:"ref,omitzero"`
-	Pods *assume.History `json:"pods,omitempty"`
+	Ref  object.Ref         `json:"ref,omitzero"`
+	Pods *assume.PodHistory `json:"pods,omitempty"`
 
 	manager *fieldmanager.Writer // set only while a server-side apply to a Fresh object is previewed
 }
 
-// The keys under which a Memory saves itself in the run's shared state.
+// The keys under which a PreviewedObjects saves itself in the run's shared state.
 const (
 	objectKey = "object/"
 	stateKey  = "state"
@@ -64,18 +64,19 @@ type memoryState struct {
 	Seed   assume.Seed     `json:"seed"`
 }
 
-// NewMemory returns a Memory that starts with the writes that earlier tasks saved in shared. shared may be nil.
-func NewMemory(shared *runfolder.RunState) *Memory {
+// NewPreviewedObjects returns a PreviewedObjects that starts with the writes that earlier tasks saved in shared. shared
+// may be nil.
+func NewPreviewedObjects(shared *runfolder.SharedValues) *PreviewedObjects {
 	state := memoryState{Kinds: map[string]bool{}, Owners: map[string]bool{}}
 	shared.Get(stateKey, &state)
-	return &Memory{
+	return &PreviewedObjects{
 		shared: shared, seed: cmp.Or(state.Seed, assume.Seed(rand.Text())),
 		entries: map[string]*entry{}, kinds: state.Kinds, clock: state.Clock, owners: state.Owners,
 	}
 }
 
 // find returns an object's entry, loading it from the shared state if needed. The caller holds the lock.
-func (m *Memory) find(id string) *entry {
+func (m *PreviewedObjects) find(id string) *entry {
 	e, known := m.entries[id]
 	if !known {
 		if e = new(entry); !m.shared.Get(objectKey+id, e) {
@@ -87,7 +88,7 @@ func (m *Memory) find(id string) *entry {
 }
 
 // entry returns an object's entry. It does not check whether the object's namespace or CRD has been deleted since.
-func (m *Memory) entry(ref object.Ref) (entry, bool) {
+func (m *PreviewedObjects) entry(ref object.Ref) (entry, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.kinds[ref.GroupKind()] {
@@ -100,7 +101,7 @@ func (m *Memory) entry(ref object.Ref) (entry, bool) {
 }
 
 // withPrefix returns the entries whose IDs start with prefix, sorted by ID.
-func (m *Memory) withPrefix(prefix string) []entry {
+func (m *PreviewedObjects) withPrefix(prefix string) []entry {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, key := range m.shared.Keys(objectKey + prefix) {
@@ -121,7 +122,7 @@ func (m *Memory) withPrefix(prefix string) []entry {
 }
 
 // ofKind returns the entries of a GroupKind in a namespace, or in all namespaces if namespace is empty.
-func (m *Memory) ofKind(groupKind, namespace string) []entry {
+func (m *PreviewedObjects) ofKind(groupKind, namespace string) []entry {
 	if !m.hasKind(groupKind) {
 		return nil
 	}
@@ -130,14 +131,14 @@ func (m *Memory) ofKind(groupKind, namespace string) []entry {
 
 // workloads returns the entries of the workloads whose pods the previewed writes change. An empty namespace means all
 // namespaces.
-func (m *Memory) workloads(namespace string) (entries []entry) {
+func (m *PreviewedObjects) workloads(namespace string) (entries []entry) {
 	for _, kind := range assume.WorkloadKinds {
 		entries = append(entries, m.ofKind(kind, namespace)...)
 	}
 	return slices.DeleteFunc(entries, func(e entry) bool { return e.Pods == nil || !e.Pods.PodsChanged })
 }
 
-func (m *Memory) hasKind(groupKind string) bool {
+func (m *PreviewedObjects) hasKind(groupKind string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.kinds[groupKind]
@@ -145,7 +146,7 @@ func (m *Memory) hasKind(groupKind string) bool {
 
 // wasDeletedWithDependants reports whether the object with this UID was deleted together with its dependants, rather than
 // orphaning them. With an empty UID, it reports whether any object was.
-func (m *Memory) wasDeletedWithDependants(uid string) bool {
+func (m *PreviewedObjects) wasDeletedWithDependants(uid string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.owners[uid] || uid == "" && len(m.owners) > 0
@@ -153,7 +154,7 @@ func (m *Memory) wasDeletedWithDependants(uid string) bool {
 
 // changesSoFar returns the changes that have been previewed so far. Helm hooks of earlier tasks are left out, because they
 // ran for another release or revision.
-func (m *Memory) changesSoFar() []mutation.Change {
+func (m *PreviewedObjects) changesSoFar() []mutation.Change {
 	var changes []mutation.Change
 	if !m.shared.IsEmpty() {
 		for _, e := range m.withPrefix("") {
@@ -168,7 +169,7 @@ func (m *Memory) changesSoFar() []mutation.Change {
 }
 
 // remember records a previewed write. e is the object's entry before the write, and now is the object after it.
-func (m *Memory) remember(e entry, write mutation.Mutation, now object.Object) {
+func (m *PreviewedObjects) remember(e entry, write mutation.Mutation, now object.Object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !write.IsApply() {

@@ -13,12 +13,13 @@ import (
 
 func TestWhatALaterTaskRemembers(t *testing.T) {
 	live := func(kind string) object.Object {
-		return YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: o, uid: u}}", object.MustBuiltin(kind).APIVersion, kind)
+		return YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: o, uid: u}}",
+			object.MustBuiltinResource(kind).APIVersion, kind)
 	}
 	deletion := func(kind string) mutation.Mutation {
-		return mutation.NewDelete(object.MustBuiltin(kind), live(kind), metav1.DeleteOptions{})
+		return mutation.NewDelete(object.MustBuiltinResource(kind), live(kind), metav1.DeleteOptions{})
 	}
-	kind := object.MustBuiltin("ConfigMap")
+	kind := object.MustBuiltinResource("ConfigMap")
 	creation := mutation.NewCreate(kind, live("ConfigMap"), mutation.Options{})
 	update := mutation.NewReplace(kind, live("ConfigMap"), live("ConfigMap"), mutation.Options{})
 	for name, c := range map[string]struct {
@@ -36,7 +37,7 @@ func TestWhatALaterTaskRemembers(t *testing.T) {
 			folder := &runfolder.Folder{Path: path, Key: []byte("key")}
 			shared, err := folder.ReadAndLock(t.Context(), "preview")
 			Must(t, err)
-			work(New(nil, Options{Memory: NewMemory(shared)}))
+			work(New(nil, Options{Memory: NewPreviewedObjects(shared)}))
 			_, err = folder.Close()
 			Must(t, err)
 		}
@@ -50,7 +51,8 @@ func TestWhatALaterTaskRemembers(t *testing.T) {
 			})
 		}
 		task(func(l *Layer) {
-			Equal(t, name, []bool{l.Stored(first.Ref) != nil, l.memory.wasDeletedWithDependants("u")}, []bool{c.stored, c.takesDependants})
+			Equal(t, name, []bool{l.RealVersionOf(first.Ref) != nil, l.memory.wasDeletedWithDependants("u")},
+				[]bool{c.stored, c.takesDependants})
 		})
 	}
 }

@@ -16,14 +16,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// previewInSubstituteNamespace previews a create in a namespace that exists only in the preview, by a dry run in an existing namespace.
-// Only a rejection of the object itself counts. A rejection by that other namespace's RBAC, quota or policy does not.
-func (l *Layer) previewInSubstituteNamespace(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+// previewInSubstituteNamespace previews a create in a namespace that exists only in the preview, by a dry run in an
+// existing namespace. Only a rejection of the object itself counts. A rejection by that other namespace's RBAC, quota
+// or policy does not.
+func (l *Layer) previewInSubstituteNamespace(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	body, _ := m.Body.(object.Object)
 	outcome, err := l.dryRunInSubstituteNamespace(ctx, m, movedToNamespace(body, l.SubstituteNamespace))
 	namespace, _ := l.namespaceEntry(m.Ref.Namespace)
 	unjudged := fmt.Sprintf("the server cannot check it until Namespace %s exists", m.Ref.Namespace)
-	switch status := cluster.Status(err); {
+	switch status := cluster.StatusOfError(err); {
 	case err != nil && (status.Code == 0 || predict.IsRejectedForContent(status)):
 		return outcome, err
 	case err != nil:
@@ -42,7 +43,7 @@ func (l *Layer) previewInSubstituteNamespace(ctx context.Context, m mutation.Mut
 	return outcome, nil
 }
 
-func (l *Layer) dryRunInSubstituteNamespace(ctx context.Context, m mutation.Mutation, body object.Object) (mutation.Outcome, error) {
+func (l *Layer) dryRunInSubstituteNamespace(ctx context.Context, m mutation.Mutation, body object.Object) (mutation.SendResult, error) {
 	moved := mutation.NewCreate(m.Resource, body, m.Options)
 	if m.IsApply() {
 		moved.FieldValidation = metav1.FieldValidationStrict // A server-side apply always rejects unknown fields.
@@ -50,7 +51,7 @@ func (l *Layer) dryRunInSubstituteNamespace(ctx context.Context, m mutation.Muta
 	moved.WarningSubject = m.Ref
 	outcome, err := l.below.DryRun(ctx, moved)
 	if apierrors.IsAlreadyExists(err) {
-		return mutation.Outcome{Response: l.withDefaults(ctx, moved, body)}, nil
+		return mutation.SendResult{Response: l.withDefaults(ctx, moved, body)}, nil
 	}
 	return outcome, err
 }
@@ -64,7 +65,7 @@ func movedToNamespace(o object.Object, namespace string) object.Object {
 	if o.GroupKind() != "Pod" {
 		return moved
 	}
-	for _, container := range slices.Concat(moved.Objects("spec", "containers"), moved.Objects("spec", "initContainers")) {
+	for _, container := range slices.Concat(moved.MapsAt("spec", "containers"), moved.MapsAt("spec", "initContainers")) {
 		for _, name := range []string{"cpu", "memory", "ephemeral-storage"} {
 			request := container.Get("resources", "requests", name)
 			if request != nil && container.Get("resources", "limits", name) == nil {
@@ -75,8 +76,8 @@ func movedToNamespace(o object.Object, namespace string) object.Object {
 	return moved
 }
 
-// withoutNamespaceEffects returns the Pod with only those fields of the dry run's result that do not depend on the namespace. A
-// namespace's LimitRange, service account, node selector and sidecar injection all change its pods.
+// withoutNamespaceEffects returns the Pod with only those fields of the dry run's result that do not depend on the
+// namespace. A namespace's LimitRange, service account, node selector and sidecar injection all change its pods.
 func withoutNamespaceEffects(pod, answer object.Object) object.Object {
 	created := defaulted(pod)
 	for _, path := range []object.Path{
@@ -94,7 +95,7 @@ func withoutNamespaceEffects(pod, answer object.Object) object.Object {
 // decoded as its kind is returned unchanged.
 func defaulted(o object.Object) object.Object {
 	const oldestMinor = 27
-	server := defaults.Server{MinorVersion: func() int { return oldestMinor }}
+	server := defaults.SimulatedServer{MinorVersion: func() int { return oldestMinor }}
 	created := o.Copy()
 	if decoded, _, err := server.RoundTripGoType(created); err == nil {
 		created = decoded

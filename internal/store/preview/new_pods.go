@@ -12,16 +12,16 @@ import (
 // namespace and name follow it.
 const assumedPodKey = "assumed/"
 
-func (m *Memory) recordAssumedPod(pod object.Ref) {
+func (m *PreviewedObjects) recordAssumedPod(pod object.Ref) {
 	if key := assumedPodKey + pod.Namespace + "/" + pod.Name; pod.Kind == "Pod" && !m.shared.Get(key, new(bool)) {
 		m.shared.Put(key, true)
 	}
 }
 
-// NewPodIdentifiers returns the arguments with which a kubectl command could select a pod that exists only in the
+// KubectlArgsForNewPods returns the arguments with which a kubectl command could select a pod that exists only in the
 // preview: the pod's name, TYPE/NAME of its workload, or a label as KEY=VALUE. It sends no request. With no namespaces,
 // it covers all of them.
-func (m *Memory) NewPodIdentifiers(namespaces []string) (words []string) {
+func (m *PreviewedObjects) KubectlArgsForNewPods(namespaces []string) (words []string) {
 	if len(namespaces) == 0 {
 		namespaces = []string{""}
 	}

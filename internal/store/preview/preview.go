@@ -22,19 +22,19 @@ import (
 // Cluster is one layer of a Store: the real cluster, or a preview on top of another layer.
 type Cluster interface {
 	Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error)
-	ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error)
-	Catalog(ctx context.Context) (*cluster.APICatalog, error)
+	ResolveOrAssumeCRD(ctx context.Context, ref object.Ref) (object.Resource, error)
+	DiscoverAPIs(ctx context.Context) (*cluster.APICatalog, error)
 	Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error)
-	Page(ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor) (cluster.Page[object.Object], error)
-	Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
-	DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
+	Page(ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.PageCursor) (cluster.Page[object.Object], error)
+	Write(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error)
+	DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error)
 	IsSimulated(ref object.Ref) bool
 }
 
 // Options configure a Layer.
 type Options struct {
 	// Memory holds the previewed writes of the run's earlier tasks, and receives this task's writes. It may be nil.
-	Memory *Memory
+	Memory *PreviewedObjects
 	Warn   func(string)
 	// Strict makes a missing namespace or CRD an error. It is for a preview just before the real write, when no earlier
 	// step can still create them.
@@ -53,7 +53,7 @@ type Layer struct {
 	Options
 	below Cluster
 
-	memory   *Memory
+	memory   *PreviewedObjects
 	quotas   quotas
 	unserved sync.Map // the resources that exist only in the preview, by API version and kind
 	allowed  sync.Map // the verbs that the user is known to be allowed
@@ -68,14 +68,14 @@ type Layer struct {
 // New returns a preview on top of a cluster, or of another preview.
 func New(below Cluster, options Options) *Layer {
 	if options.Memory == nil {
-		options.Memory = NewMemory(nil)
+		options.Memory = NewPreviewedObjects(nil)
 	}
 	return &Layer{Options: options, below: below, memory: options.Memory}
 }
 
-// Stored returns the server's version of an object that the preview has updated. It returns nil if the preview created
-// the object or has not written it.
-func (l *Layer) Stored(ref object.Ref) object.Object {
+// RealVersionOf returns the server's version of an object that the preview has updated. It returns nil if the preview
+// created the object or has not written it.
+func (l *Layer) RealVersionOf(ref object.Ref) object.Object {
 	if e, _ := l.memory.entry(ref); !e.Fresh && !l.isAssumed(ref) {
 		return e.Stored
 	}
@@ -93,10 +93,10 @@ func (l *Layer) IsSimulated(ref object.Ref) bool {
 	return remembered || l.isAssumed(ref) || l.below.IsSimulated(ref)
 }
 
-// Affects reports whether the previewed writes change the result of listing a resource in a namespace.
-func (l *Layer) Affects(resource object.Resource, namespace string) bool {
+// AffectsList reports whether the previewed writes change the result of listing a resource in a namespace.
+func (l *Layer) AffectsList(resource object.Resource, namespace string) bool {
 	_, hasNewSchema := l.newSchema(mutation.Mutation{Resource: resource})
-	return hasNewSchema || l.IsSimulated(resource.Ref(namespace, "")) || l.containerDeletedAt(resource, namespace) > 0
+	return hasNewSchema || l.IsSimulated(resource.RefTo(namespace, "")) || l.containerDeletedAt(resource, namespace) > 0
 }
 
 // HasWrites reports whether the preview has written anything so far.
@@ -107,10 +107,10 @@ func (l *Layer) HasWrites() bool {
 }
 
 // Write previews a write, and remembers the result for later reads and writes.
-func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	e, remembered, err := l.entryForWrite(ctx, m)
 	if err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	outcome, err := l.previewWithManagedFields(ctx, e, remembered, m)
 	if err != nil {
@@ -124,7 +124,7 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 		now.Set(string(uuid.NewUUID()), "metadata", "uid") // Later writes tell objects apart by their UIDs.
 	}
 	if err := l.chargeQuota(ctx, m, now); err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	lasts := m.Resource.SupportsGet() || m.Resource.GroupKind() == object.ProjectRequest
 	if m.Ref.Name != "" && lasts && slices.Contains([]string{"", "scale", "status"}, m.Subresource) {
@@ -141,20 +141,20 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 func (l *Layer) rememberDefaultAccount(namespace string) {
 	account := predict.DefaultServiceAccount(namespace)
 	account.Set(string(uuid.NewUUID()), "metadata", "uid")
-	l.memory.remember(entry{}, mutation.NewCreate(object.MustBuiltin("ServiceAccount"), account, mutation.Options{}), account)
+	l.memory.remember(entry{}, mutation.NewCreate(object.MustBuiltinResource("ServiceAccount"), account, mutation.Options{}), account)
 }
 
 // DryRun previews a write without remembering the result.
-func (l *Layer) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	e, remembered, err := l.entryForWrite(ctx, m)
 	if err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	return l.previewWithManagedFields(ctx, e, remembered, m)
 }
 
-// entryForWrite returns the entry of the object that a write changes. remembered is true if the preview's state of the object
-// differs from the server's.
+// entryForWrite returns the entry of the object that a write changes. remembered is true if the preview's state of the
+// object differs from the server's.
 func (l *Layer) entryForWrite(ctx context.Context, m mutation.Mutation) (e entry, remembered bool, err error) {
 	e, remembered = l.memory.entry(m.Ref)
 	query := cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name}
@@ -181,7 +181,7 @@ func (l *Layer) entryForWrite(ctx context.Context, m mutation.Mutation) (e entry
 }
 
 // previewWithManagedFields returns the result of a write to the object in an entry, with its managedFields.
-func (l *Layer) previewWithManagedFields(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewWithManagedFields(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (mutation.SendResult, error) {
 	if e.Fresh && e.Now != nil && m.IsApply() {
 		e.manager = new(l.fieldManager(ctx, m))
 	}
@@ -192,12 +192,12 @@ func (l *Layer) previewWithManagedFields(ctx context.Context, e entry, remembere
 	return outcome, err
 }
 
-func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.Outcome, err error) {
+func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.SendResult, err error) {
 	switch {
 	case remembered && e.Now != nil && m.Verb == mutation.Post && m.Subresource == "":
-		return outcome, cluster.AlreadyExists(m.Resource, m.Ref.Name)
+		return outcome, cluster.NewAlreadyExistsError(m.Resource, m.Ref.Name)
 	case remembered && e.Now == nil && m.Live != nil:
-		return outcome, cluster.NotFound(m.Resource, m.Ref.Name)
+		return outcome, cluster.NewNotFoundError(m.Resource, m.Ref.Name)
 	case assume.IsAssumed(m.Live):
 		return l.writeToAssumed(ctx, e, m)
 	case m.Ref.GroupKind() == object.TokenRequest:
@@ -220,7 +220,7 @@ func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mu
 	}
 	if m.RetriesUntilBudgetAllows && servertext.IsBlockedByDisruptionBudget(err) {
 		l.Warn(fmt.Sprintf("%s is held by a disruption budget for now; a real run would wait for it", m.Ref))
-		return mutation.Outcome{Response: m.Live}, nil
+		return mutation.SendResult{Response: m.Live}, nil
 	}
 	if reason := l.reasonToPredict(m, err); reason != "" {
 		return predictedFrom(e, m, reason)
@@ -228,16 +228,16 @@ func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mu
 	return outcome, err
 }
 
-func predicted(m mutation.Mutation, reason string) (mutation.Outcome, error) {
+func predicted(m mutation.Mutation, reason string) (mutation.SendResult, error) {
 	return predictedFrom(entry{Now: m.Live}, m, reason)
 }
 
-func predictedFrom(e entry, m mutation.Mutation, reason string) (mutation.Outcome, error) {
+func predictedFrom(e entry, m mutation.Mutation, reason string) (mutation.SendResult, error) {
 	if m.IsDeletion() {
-		return mutation.Outcome{Response: m.Live, PredictionReason: reason}, nil
+		return mutation.SendResult{Response: m.Live, PredictionReason: reason}, nil
 	}
 	answer, err := e.after(m)
-	return mutation.Outcome{Response: answer, PredictionReason: reason}, err
+	return mutation.SendResult{Response: answer, PredictionReason: reason}, err
 }
 
 // after predicts the object that results from applying a create or an update to the entry's object.
@@ -248,13 +248,13 @@ func (e entry) after(m mutation.Mutation) (object.Object, error) {
 	if last := e.Applied[m.FieldManager]; last != nil && m.IsApply() && m.Target == nil {
 		return predict.ObjectAfterReapply(e.Now, last, m)
 	}
-	return predict.ObjectAfter(e.Now, m)
+	return predict.ObjectAfterWrite(e.Now, m)
 }
 
 // reasonToPredict explains why the real run may accept a write that the dry run rejected, for example because an
 // earlier task creates its namespace. It returns "" if the rejection would happen in the real run too.
 func (l *Layer) reasonToPredict(m mutation.Mutation, refusal error) string {
-	status := cluster.Status(refusal)
+	status := cluster.StatusOfError(refusal)
 	missing, isMissing := predict.MissingPrerequisite(status)
 	if !isMissing {
 		if cause := predict.WhyRealRunMaySucceed(status, m, l.memory.changesSoFar); cause != "" {

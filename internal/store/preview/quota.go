@@ -50,7 +50,7 @@ func (l *Layer) chargeQuota(ctx context.Context, m mutation.Mutation, now object
 	if requested.HasIncrease() && (earlier.HasIncrease() || l.memory.hasKind("ResourceQuota")) {
 		if _, listed := q.limits[namespace]; !listed {
 			// If the user may not list ResourceQuotas, only the server's check of each single write applies.
-			page, _ := l.Page(ctx, object.MustBuiltin("ResourceQuota"), cluster.Query{Namespace: namespace}, cluster.Cursor{})
+			page, _ := l.Page(ctx, object.MustBuiltinResource("ResourceQuota"), cluster.Query{Namespace: namespace}, cluster.PageCursor{})
 			q.limits[namespace] = page.Items
 		}
 		for _, quota := range q.limits[namespace] {

@@ -11,8 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// containerDeletedAt returns the Memory's clock at the latest previewed deletion of a namespace or of a resource's CRD, or 0 if
-// neither was deleted. Objects written before that time are gone.
+// containerDeletedAt returns the PreviewedObjects's clock at the latest previewed deletion of a namespace or of a
+// resource's CRD, or 0 if neither was deleted. Objects written before that time are gone.
 func (l *Layer) containerDeletedAt(resource object.Resource, namespace string) int64 {
 	crd, _ := l.memory.entry(crdOf(resource))
 	holder, _ := l.namespaceEntry(namespace)
@@ -31,7 +31,7 @@ func (l *Layer) current(ctx context.Context, resource object.Resource, e entry) 
 // isGarbageCollected reports whether the garbage collector would delete an object after the previewed deletions. For
 // example, a pod is collected once its ReplicaSet's Deployment is deleted.
 func (l *Layer) isGarbageCollected(ctx context.Context, o object.Object) bool {
-	owners := o.Objects("metadata", "ownerReferences")
+	owners := o.MapsAt("metadata", "ownerReferences")
 	if len(owners) == 0 || !l.memory.wasDeletedWithDependants("") {
 		return false
 	}
@@ -66,7 +66,7 @@ func (l *Layer) onlyInMemory(resource object.Resource, namespace string) bool {
 
 // get returns an object as it would be after the previewed writes, without assuming any reaction from controllers.
 func (l *Layer) get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
-	ref := resource.Ref(query.Namespace, query.Name)
+	ref := resource.RefTo(query.Namespace, query.Name)
 	if e, remembered := l.memory.entry(ref); remembered {
 		return l.asRead(l.current(ctx, resource, e), resource, query), nil
 	}
@@ -84,16 +84,16 @@ func (l *Layer) get(ctx context.Context, resource object.Resource, query cluster
 // page returns one page of a list as it would be after the previewed writes. Previewed objects are removed from every
 // page of the server's list, and their previewed versions are added to the last page.
 func (l *Layer) page(
-	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.PageCursor,
 ) (page cluster.Page[object.Object], err error) {
-	namespace := resource.Ref(query.Namespace, "").Namespace
+	namespace := resource.RefTo(query.Namespace, "").Namespace
 	if !l.onlyInMemory(resource, namespace) {
 		if page, err = l.below.Page(ctx, resource, query, cursor); err != nil {
 			return page, err
 		}
 	}
 	page.Items = slices.DeleteFunc(page.Items, func(o object.Object) bool {
-		_, remembered := l.memory.entry(resource.Ref(o.Namespace(), o.Name()))
+		_, remembered := l.memory.entry(resource.RefTo(o.Namespace(), o.Name()))
 		return remembered || l.current(ctx, resource, entry{Now: o}) == nil
 	})
 	l.applyNewSchema(resource, query, page.Items...)

@@ -17,7 +17,7 @@ import (
 
 // previewRebased previews a write to an object that the preview has already written. The server has not seen the earlier
 // write, so the dry run is rebased: it sends the difference between the server's object and the wanted result.
-func (l *Layer) previewRebased(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewRebased(ctx context.Context, e entry, m mutation.Mutation) (mutation.SendResult, error) {
 	switch {
 	case e.Now == nil:
 		return l.previewCreate(ctx, e.Stored, m)
@@ -30,27 +30,27 @@ func (l *Layer) previewRebased(ctx context.Context, e entry, m mutation.Mutation
 	}
 	target, err := e.after(m)
 	if err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	if m.Subresource != "" { // A dry run of a subresource would ignore the earlier changes to the rest of the object.
-		return mutation.Outcome{Response: target}, l.checkAuthorized(ctx, m)
+		return mutation.SendResult{Response: target}, l.checkAuthorized(ctx, m)
 	}
 	return l.below.DryRun(ctx, mutation.NewPatchFromDiff(m.Resource, e.Stored, target, "", m.Options))
 }
 
-// conflictsOnlyOnServer reports whether an apply conflicts with the server's object but not with the previewed object. That happens
-// when an earlier previewed write removed a mutually exclusive field, an old port or a map's keys, so a dry run of the
-// apply itself would wrongly fail.
+// conflictsOnlyOnServer reports whether an apply conflicts with the server's object but not with the previewed object.
+// That happens when an earlier previewed write removed a mutually exclusive field, an old port or a map's keys, so a
+// dry run of the apply itself would wrongly fail.
 func conflictsOnlyOnServer(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
 	clashes := func(o object.Object) bool {
-		return len(merge.SupersededAlternatives(o, body))+len(merge.RenumberedPorts(o, body))+
+		return len(merge.LiveFieldsConflictingWithUnion(o, body))+len(merge.RenumberedPorts(o, body))+
 			len(ownership.FieldsEmptiedByApply(o, body, apply.FieldManager)) > 0
 	}
 	return clashes(e.Stored) && !clashes(e.Now)
 }
 
-func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) (mutation.SendResult, error) {
 	if body, isObject := m.Body.(object.Object); isObject {
 		body = body.Copy()
 		body.Delete("metadata", "resourceVersion")
@@ -71,12 +71,12 @@ func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) 
 	return l.previewRevertingApply(ctx, e, m, outcome)
 }
 
-// previewRevertingApply handles an apply that undoes an earlier previewed write. For example, an earlier task changes size from 1
-// to 2, and the apply sets 1. The server still has 1, so its dry run shows no change, and the change from 2 to 1 is
-// added here.
+// previewRevertingApply handles an apply that undoes an earlier previewed write. For example, an earlier task changes
+// size from 1 to 2, and the apply sets 1. The server still has 1, so its dry run shows no change, and the change from 2
+// to 1 is added here.
 func (l *Layer) previewRevertingApply(
-	ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome,
-) (mutation.Outcome, error) {
+	ctx context.Context, e entry, m mutation.Mutation, replayed mutation.SendResult,
+) (mutation.SendResult, error) {
 	e.Now = replayed.Response
 	target, err := e.after(m)
 	if err != nil || object.Equal(target, mutation.WithoutServerNulls(e.Now)) {
@@ -89,18 +89,18 @@ func (l *Layer) previewRevertingApply(
 	return outcome, err
 }
 
-// previewWriteToNewObject previews a write to an object that exists only in the preview. The server is asked for a dry run of
-// creating the updated object.
-func (l *Layer) previewWriteToNewObject(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+// previewWriteToNewObject previews a write to an object that exists only in the preview. The server is asked for a dry
+// run of creating the updated object.
+func (l *Layer) previewWriteToNewObject(ctx context.Context, e entry, m mutation.Mutation) (mutation.SendResult, error) {
 	if err := l.checkAuthorized(ctx, m); err != nil || m.IsDeletion() {
-		return mutation.Outcome{Response: e.Now}, err
+		return mutation.SendResult{Response: e.Now}, err
 	}
 	target, err := e.after(m)
 	// A Helm release's record is large and was accepted a moment ago, so it is not sent again.
 	if err != nil || m.IsBookkeeping || m.Subresource != "" || object.Equal(target, mutation.WithoutServerNulls(e.Now)) {
-		return mutation.Outcome{Response: target}, err
+		return mutation.SendResult{Response: target}, err
 	}
-	outcome := mutation.Outcome{Response: target}
+	outcome := mutation.SendResult{Response: target}
 	if target.GroupKind() != "Job.batch" { // The server would reject a new Job that already has a generated selector.
 		body := target.Copy()
 		body.DropServerMetadata()
@@ -109,13 +109,13 @@ func (l *Layer) previewWriteToNewObject(ctx context.Context, e entry, m mutation
 			return outcome, err
 		}
 		putBack(outcome.Response)
-		predict.CopyIdentity(outcome.Response, e.Now)
+		predict.CopyUIDAndResourceVersion(outcome.Response, e.Now)
 	}
 	return outcome, predict.CheckImmutableFields(e.Now, outcome.Response)
 }
 
-// checkAuthorized returns an error if RBAC forbids the write. It works for an object that does not exist, because the server
-// authorizes a request before it looks the object up.
+// checkAuthorized returns an error if RBAC forbids the write. It works for an object that does not exist, because the
+// server authorizes a request before it looks the object up.
 func (l *Layer) checkAuthorized(ctx context.Context, m mutation.Mutation) error {
 	key := strings.Join([]string{string(m.Verb), m.Ref.GroupKind(), m.Subresource, m.Ref.Namespace}, " ")
 	if _, known := l.allowed.Load(key); known {
@@ -128,7 +128,7 @@ func (l *Layer) checkAuthorized(ctx context.Context, m mutation.Mutation) error 
 		m.PatchType = types.MergePatchType
 		m.Body = object.Object{}
 	}
-	if _, err := l.below.DryRun(ctx, m); servertext.IsUnauthorizedVerb(err) {
+	if _, err := l.below.DryRun(ctx, m); servertext.IsForbiddenByRBAC(err) {
 		return err
 	}
 	l.allowed.Store(key, true)

@@ -34,30 +34,30 @@ func (h staleReadWarner) Resolve(ctx context.Context, apiVersion, kind string) (
 	return resource, err
 }
 
-func (h staleReadWarner) Catalog(ctx context.Context) (*cluster.APICatalog, error) {
-	catalog, err := h.Cluster.Catalog(ctx)
-	if foreseen, _ := h.remembered.Catalog(ctx); err == nil && len(foreseen.Resources) != len(catalog.Resources) {
-		h.warn(object.MustBuiltin("CustomResourceDefinition").Ref("", ""))
+func (h staleReadWarner) DiscoverAPIs(ctx context.Context) (*cluster.APICatalog, error) {
+	catalog, err := h.Cluster.DiscoverAPIs(ctx)
+	if foreseen, _ := h.remembered.DiscoverAPIs(ctx); err == nil && len(foreseen.Resources) != len(catalog.Resources) {
+		h.warn(object.MustBuiltinResource("CustomResourceDefinition").RefTo("", ""))
 	}
 	return catalog, err
 }
 
 func (h staleReadWarner) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
-	ref := resource.Ref(query.Namespace, query.Name)
+	ref := resource.RefTo(query.Namespace, query.Name)
 	e, _ := h.remembered.memory.entry(ref)
-	if object.Differs(e.Stored, e.Now) || h.remembered.containerDeletedAt(resource, ref.Namespace) > 0 {
+	if object.DiffersIgnoringStatus(e.Stored, e.Now) || h.remembered.containerDeletedAt(resource, ref.Namespace) > 0 {
 		h.warn(ref)
 	}
 	return h.Cluster.Get(ctx, resource, query)
 }
 
 func (h staleReadWarner) Page(
-	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.PageCursor,
 ) (cluster.Page[object.Object], error) {
-	ref := resource.Ref(query.Namespace, "")
+	ref := resource.RefTo(query.Namespace, "")
 	matches, err := query.Matcher(resource)
 	differs := err == nil && slices.ContainsFunc(h.remembered.memory.ofKind(ref.GroupKind(), ref.Namespace), func(e entry) bool {
-		return (e.Stored != nil && matches(e.Stored) || e.Now != nil && matches(e.Now)) && object.Differs(e.Stored, e.Now)
+		return (e.Stored != nil && matches(e.Stored) || e.Now != nil && matches(e.Now)) && object.DiffersIgnoringStatus(e.Stored, e.Now)
 	})
 	if differs || h.remembered.containerDeletedAt(resource, ref.Namespace) > 0 {
 		h.warn(ref)

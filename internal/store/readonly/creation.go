@@ -34,7 +34,7 @@ func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, crea
 	}
 	taken, err := p.Client.Get(ctx, m.Resource, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name, MetadataOnly: true})
 	if taken != nil {
-		return cluster.AlreadyExists(m.Resource, m.Ref.Name)
+		return cluster.NewAlreadyExistsError(m.Resource, m.Ref.Name)
 	}
 	return err
 }
@@ -42,18 +42,18 @@ func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, crea
 // checkNamespace fails if the object's namespace is missing or terminating. A namespace that the user may not read is
 // assumed to exist.
 func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) error {
-	namespaces, name := object.MustBuiltin("Namespace"), m.Ref.Namespace
+	namespaces, name := object.MustBuiltinResource("Namespace"), m.Ref.Namespace
 	if name == "" {
 		return nil
 	}
-	namespace, err := cachedRead(p, namespaces.Ref("", name), func() (object.Object, error) {
+	namespace, err := cachedRead(p, namespaces.RefTo("", name), func() (object.Object, error) {
 		return p.Client.Get(ctx, namespaces, cluster.Query{Name: name, MetadataOnly: true})
 	})
 	switch {
 	case apierrors.IsForbidden(err):
 		return nil
 	case err == nil && namespace == nil:
-		return cluster.NotFound(namespaces, name)
+		return cluster.NewNotFoundError(namespaces, name)
 	case namespace.IsTerminating():
 		cause := fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name)
 		return apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, cause)
@@ -66,7 +66,7 @@ func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) err
 func (p *Predictor) defaultStorageClass(ctx context.Context) string {
 	page, _ := cachedRead(p, "storage classes", func() (cluster.Page[object.Object], error) {
 		query := cluster.Query{MetadataOnly: true, DropWarnings: true}
-		return p.Client.Page(ctx, object.MustBuiltin("StorageClass"), query, cluster.Cursor{})
+		return p.Client.Page(ctx, object.MustBuiltinResource("StorageClass"), query, cluster.PageCursor{})
 	})
 	classes := slices.DeleteFunc(slices.Clone(page.Items), func(class object.Object) bool {
 		return class.Annotation("storageclass.kubernetes.io/is-default-class") != "true"

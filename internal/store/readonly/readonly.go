@@ -20,8 +20,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// PredictionReason is shown in reports to explain why the changes of a read-only preview are predicted rather than checked by the
-// server.
+// PredictionReason is shown in reports to explain why the changes of a read-only preview are predicted rather than
+// checked by the server.
 const PredictionReason = "the preview is read-only"
 
 // Predictor computes the results of dry runs for one cluster without sending them. It is safe for concurrent use.
@@ -46,16 +46,16 @@ func (p *Predictor) RecordAbsent(ref object.Ref) {
 // DryRun returns what a dry run of the write would return. The outcome is not marked as predicted, so that a write that
 // seems to change nothing stays out of the plan. If that was wrong, the guard refuses the write when the plan is
 // applied.
-func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	if !m.Resource.SupportsGet() { // Only the server can answer a review, such as the SelfSubjectAccessReview of kubectl auth can-i.
-		return mutation.Outcome{Response: m.Target.Copy(), PredictionReason: PredictionReason}, nil
+		return mutation.SendResult{Response: m.Target.Copy(), PredictionReason: PredictionReason}, nil
 	}
 	stored, err := p.stored(ctx, m)
 	if err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
 	if m.IsDeletion() {
-		return mutation.Outcome{Response: stored}, checkDeletion(m, stored)
+		return mutation.SendResult{Response: stored}, checkDeletion(m, stored)
 	}
 	w := write{Mutation: m, stored: stored}
 	w.server.Stored = stored
@@ -65,8 +65,9 @@ func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.O
 		unread = cmp.Or(unread, err)
 		return minor
 	}
-	if w.crd, err = cachedRead(p, m.Resource.Ref("", ""), func() (object.Object, error) { return p.GetCRD(ctx, m.Resource) }); err != nil {
-		return mutation.Outcome{}, err
+	if w.crd, err = cachedRead(p, m.Resource.RefTo("", ""),
+		func() (object.Object, error) { return p.GetCRD(ctx, m.Resource) }); err != nil {
+		return mutation.SendResult{}, err
 	}
 	answer, err := w.outcome()
 	for _, warning := range w.warnings {
@@ -76,9 +77,9 @@ func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.O
 		err = p.admitCreation(ctx, m, answer)
 	}
 	if err != nil {
-		return mutation.Outcome{}, err
+		return mutation.SendResult{}, err
 	}
-	return mutation.Outcome{Response: answer}, nil
+	return mutation.SendResult{Response: answer}, nil
 }
 
 // cachedRead calls read the first time that it is given a key, and returns the cached result afterwards.
@@ -96,14 +97,14 @@ func (p *Predictor) stored(ctx context.Context, m mutation.Mutation) (object.Obj
 	// read it.
 	stored, err := p.Client.Get(ctx, m.Resource, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name})
 	if err == nil && stored == nil && !m.IsApply() {
-		err = cluster.NotFound(m.Resource, m.Ref.Name)
+		err = cluster.NewNotFoundError(m.Resource, m.Ref.Name)
 	}
 	return stored, err
 }
 
 // minorVersion returns the server's minor version, such as 34. A version that cannot be parsed counts as the newest.
 func (p *Predictor) minorVersion(ctx context.Context) (int, error) {
-	info, err := p.Client.Version(ctx)
+	info, err := p.Client.ServerVersion(ctx)
 	if parsed, unparsed := version.ParseGeneric(info.String("gitVersion")); unparsed == nil && parsed.Major() == 1 {
 		return int(parsed.Minor()), err
 	}
@@ -127,5 +128,5 @@ func checkDeletion(m mutation.Mutation, stored object.Object) error {
 
 func preconditionFailed(m mutation.Mutation, field, wanted, stored string) error {
 	cause := fmt.Errorf("the %s in the precondition (%s) does not match the %[1]s in record (%[3]s)", field, wanted, stored)
-	return cluster.Conflict(m.Resource, m.Ref.Name, cause)
+	return cluster.NewConflictError(m.Resource, m.Ref.Name, cause)
 }

@@ -80,7 +80,7 @@ func invalidFields(value any, structure schema.Type, at *field.Path) (causes fie
 	switch v := value.(type) {
 	case []any:
 		for i, item := range v {
-			causes = append(causes, invalidFields(item, structure.Item(), at.Index(i))...)
+			causes = append(causes, invalidFields(item, structure.ListItemType(), at.Index(i))...)
 		}
 	case map[string]any:
 		if !structure.IsStruct() {
@@ -98,7 +98,7 @@ func invalidStructure(name string, o object.Object, at *field.Path) (causes fiel
 	if name == "DaemonSetUpdateStrategy" { // For a DaemonSet, the server accepts rollingUpdate together with the type OnDelete.
 		return nil
 	}
-	for _, member := range merge.ExcludedMembers(name, o) {
+	for _, member := range merge.ConflictingUnionMembers(name, o) {
 		causes = append(causes, field.Forbidden(at.Child(member), "may not be specified together with its alternative"))
 	}
 	switch name {
@@ -106,9 +106,9 @@ func invalidStructure(name string, o object.Object, at *field.Path) (causes fiel
 		if o["image"] == nil {
 			causes = append(causes, field.Required(at.Child("image"), ""))
 		}
-		causes = append(causes, invalidPorts(o.Objects("ports"), false, at.Child("ports"))...)
+		causes = append(causes, invalidPorts(o.MapsAt("ports"), false, at.Child("ports"))...)
 	case "ServiceSpec":
-		causes = append(causes, invalidPorts(o.Objects("ports"), len(o.List("ports")) > 1, at.Child("ports"))...)
+		causes = append(causes, invalidPorts(o.MapsAt("ports"), len(o.List("ports")) > 1, at.Child("ports"))...)
 	case "DeploymentSpec", "StatefulSetSpec", "DaemonSetSpec", "ReplicaSetSpec":
 		if o["selector"] == nil {
 			causes = append(causes, field.Required(at.Child("selector"), ""))
@@ -180,7 +180,7 @@ func immutablePodSpec(pod object.Object, isGated bool) object.Object {
 	for _, key := range mutable {
 		delete(spec, key)
 	}
-	for _, container := range slices.Concat(spec.Objects("containers"), spec.Objects("initContainers")) {
+	for _, container := range slices.Concat(spec.MapsAt("containers"), spec.MapsAt("initContainers")) {
 		delete(container, "image")
 	}
 	return spec

@@ -28,7 +28,7 @@ type write struct {
 	mutation.Mutation
 	stored object.Object // the live object, or nil for a create
 	crd    object.Object // the CRD, or nil for a built-in kind
-	server defaults.Server
+	server defaults.SimulatedServer
 
 	warnings []string
 }
@@ -56,7 +56,7 @@ func (w *write) outcome() (object.Object, error) {
 		w.manager().Update(w.stored, o)
 	}
 	if w.server.SetGeneratedValues(o); w.crd == nil {
-		defaults.MatchStoredNulls(map[string]any(o), map[string]any(w.stored))
+		defaults.AlignNullsWithStored(map[string]any(o), map[string]any(w.stored))
 	}
 	w.incrementGeneration(o)
 	return o, validate(w.stored, o)
@@ -71,14 +71,14 @@ func (w *write) checkRequest() error {
 	version := object.VersionOfCRD(w.crd, w.Ref.APIVersion)
 	switch {
 	case w.Resource.Namespaced && w.Ref.Namespace == "":
-		_, err := cluster.ObjectPath(w.Resource, "", w.Ref.Name)
+		_, err := cluster.ObjectURLPath(w.Resource, "", w.Ref.Name)
 		return err
 	case w.crd != nil && w.Subresource != "" && version.Get("subresources", w.Subresource) == nil:
-		return cluster.NotFound(w.Resource, w.Ref.Name)
+		return cluster.NewNotFoundError(w.Resource, w.Ref.Name)
 	case w.crd != nil && w.PatchType == types.StrategicMergePatchType:
 		return apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, http.MethodPatch, resource, w.Ref.Name, "", 0, false)
 	case w.stored != nil && body.ResourceVersion() != "" && body.ResourceVersion() != w.stored.ResourceVersion():
-		return cluster.Conflict(w.Resource, w.Ref.Name,
+		return cluster.NewConflictError(w.Resource, w.Ref.Name,
 			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
 	}
 	return nil
@@ -101,7 +101,7 @@ func (w *write) merged() (object.Object, error) {
 		m.Target = m.Target.Copy()
 		m.Target.Delete("metadata", "managedFields")
 	}
-	o, err := predict.ObjectAfter(w.stored, m)
+	o, err := predict.ObjectAfterWrite(w.stored, m)
 	if err != nil {
 		resource := cluster.GroupResource(m.Resource) // The server does not say why a patch failed either.
 		return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", resource, "", "", 0, false)

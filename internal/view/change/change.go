@@ -1,5 +1,5 @@
 // Package change turns the changes of a run into masked diffs and descriptions of their impact, for manifests and Helm
-// releases alike. Every output format starts from [View.Show], which is where secrets are masked.
+// releases alike. Every output format starts from [View.MaskAndDiff], which is where secrets are masked.
 package change
 
 import (
@@ -22,17 +22,19 @@ type Change struct {
 	Impact
 }
 
-// View has the user's settings for showing objects: which fields to hide, and whether to mask secrets.
-type View struct {
+// DisplaySettings has the user's settings for showing objects: which fields to hide, and whether to mask secrets.
+type DisplaySettings struct {
 	Redactor     *redact.Redactor
 	HiddenFields []object.Path
 	ShowSecrets  bool
 }
 
-// Show masks the secrets in a change, removes its hidden fields, and works out its impact, such as pod restarts.
-func (v View) Show(made mutation.Change) Change { return v.ShowAll([]mutation.Change{made})[0] }
+// MaskAndDiff masks the secrets in a change, removes its hidden fields, and works out its impact, such as pod restarts.
+func (v DisplaySettings) MaskAndDiff(made mutation.Change) Change {
+	return v.MaskAndDiffAll([]mutation.Change{made})[0]
+}
 
-func (v View) show(made mutation.Change) Change {
+func (v DisplaySettings) show(made mutation.Change) Change {
 	c := Change{Ref: made.Ref, Action: made.Action, Before: made.Before.Normalised(), After: made.After.Normalised()}
 	if made.IsStatusWrite {
 		c.Before["status"] = object.CopyValue(made.Before["status"])
@@ -79,16 +81,16 @@ func (v View) show(made mutation.Change) Change {
 
 // schemaOf compares the schemas of a CRD. If hidden_fields hides part of the spec, it still reports that fields are
 // removed, but masks their names.
-func (v View) schemaOf(made mutation.Change, shown Change) *schemadiff.Diff {
+func (v DisplaySettings) schemaOf(made mutation.Change, shown Change) *schemadiff.Diff {
 	if made.After != nil && slices.ContainsFunc(v.HiddenFields, func(path object.Path) bool { return path[0] == "spec" }) {
-		return schemadiff.Compare(made.Before.Normalised(), made.After.Normalised()).Masked(redact.Masked)
+		return schemadiff.Compare(made.Before.Normalised(), made.After.Normalised()).WithDetailsMasked(redact.MaskText)
 	}
 	return schemadiff.Compare(shown.Before, shown.After)
 }
 
-// ShowAll is like Show for several changes. It first records the secrets of all of them, because any object may contain
-// a copy of another object's secret.
-func (v View) ShowAll(made []mutation.Change) []Change {
+// MaskAndDiffAll is like MaskAndDiff for several changes. It first records the secrets of all of them, because any
+// object may contain a copy of another object's secret.
+func (v DisplaySettings) MaskAndDiffAll(made []mutation.Change) []Change {
 	for _, c := range made {
 		v.Redactor.Secrets.AddFromObjects(c.Before, c.After)
 		v.Redactor.Secrets.AddCredentialLikeValues(c.Before, c.After)

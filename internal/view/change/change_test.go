@@ -11,7 +11,7 @@ import (
 )
 
 func show(before, after object.Object) change.Change {
-	return change.View{Redactor: &redact.Redactor{}}.Show(mutation.ChangeBetween(before, after))
+	return change.DisplaySettings{Redactor: &redact.Redactor{}}.MaskAndDiff(mutation.ChangeBetween(before, after))
 }
 
 func TestMasking(t *testing.T) {
@@ -34,7 +34,7 @@ func TestScrub(t *testing.T) {
 }
 
 func TestHidingReachesTheApplyRecord(t *testing.T) {
-	var view change.View
+	var view change.DisplaySettings
 	Must(t, view.Configure([]string{"data.k", "list[1].k"}, false))
 	live := YAML(t, `{apiVersion: v1, kind: Secret, data: {k: hush, shown: x}, list: [{theirs: x}, {k: hush}]}`)
 	live.Set(`{"stringData":{"k":"hush","shown":"x"},"list":[{"k":"hush"}]}`, "metadata", "annotations", object.LastAppliedAnnotation)

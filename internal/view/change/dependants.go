@@ -23,7 +23,7 @@ type DeletedDependants struct {
 	UnlistedOutsideNamespace bool `json:"unseenOutside,omitempty"`
 }
 
-func summariseCascade(c *mutation.Cascade) *DeletedDependants {
+func summariseCascade(c *mutation.CascadedDeletions) *DeletedDependants {
 	if c == nil {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (c Change) indirectDeletions() (entries []Entry) {
 	var refs []object.Ref
 	for _, claim := range c.Cascade.Claims {
 		namespace, name, _ := strings.Cut(claim, "/")
-		refs = append(refs, object.MustBuiltin(object.PersistentVolumeClaim).Ref(namespace, name))
+		refs = append(refs, object.MustBuiltinResource(object.PersistentVolumeClaim).RefTo(namespace, name))
 	}
 	for _, ref := range append(refs, c.Cascade.Objects...) {
 		note := fmt.Sprintf("follows from the %s of %s", c.Action, c.Ref)

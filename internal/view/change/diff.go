@@ -127,8 +127,9 @@ func (l Line) nextPosition() Line {
 
 func (l Line) follows(other Line) bool { return other.nextPosition() == Line{Old: l.Old, New: l.New} }
 
-// Runs splits a diff into runs of changed lines and runs of unchanged lines. A gap in the line numbers also ends a run.
-func (lines Lines) Runs() (runs []Lines) {
+// SplitByChanged splits a diff into runs of changed lines and runs of unchanged lines. A gap in the line numbers also
+// ends a run.
+func (lines Lines) SplitByChanged() (runs []Lines) {
 	start := 0
 	for i := range lines {
 		if i+1 == len(lines) || (lines[i+1].Sign == ' ') != (lines[i].Sign == ' ') || !lines[i+1].follows(lines[i]) {
@@ -139,7 +140,7 @@ func (lines Lines) Runs() (runs []Lines) {
 	return runs
 }
 
-// IsEdit reports whether a run from [Lines.Runs] consists of changed lines, as opposed to unchanged context.
+// IsEdit reports whether a run from [Lines.SplitByChanged] consists of changed lines, as opposed to unchanged context.
 func (lines Lines) IsEdit() bool { return lines[0].Sign != ' ' }
 
 func formatLineRange(before, past int) string {

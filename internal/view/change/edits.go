@@ -85,7 +85,7 @@ func (d *fieldDiff) setExcerptAndKey(edit *Edit, earliest int, digests map[*fiel
 		start--
 	}
 	edit.Excerpt = Hunk{Path: edit.path.title(), Lines: d.slice(start, edit.end)}
-	isMasked := func(line Line) bool { return strings.Contains(line.Text, redact.Masked) }
+	isMasked := func(line Line) bool { return strings.Contains(line.Text, redact.MaskText) }
 	if !slices.ContainsFunc(edit.Excerpt.Lines, isMasked) {
 		edit.EqualityKey = edit.Excerpt.Path + "\n" + surroundings + "\n" + edit.Excerpt.Lines.String()
 	}

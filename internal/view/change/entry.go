@@ -40,8 +40,8 @@ func WithClusterName(text, cluster string) string {
 	return text + " [" + cluster + "]"
 }
 
-// Entries renders the diff of each change. It adds a deletion entry for each dependent object that an update deletes.
-func Entries(changes []Change) []Entry {
+// RenderEntries renders the diff of each change. It adds a deletion entry for each dependent object that an update deletes.
+func RenderEntries(changes []Change) []Entry {
 	entries := make([]Entry, 0, len(changes))
 	for _, c := range changes {
 		entry := Entry{
@@ -70,7 +70,7 @@ func (e *Entry) setDiff(before, after object.Object) {
 	}
 }
 
-// EntriesForCounting returns entries that are only good for counting changes by action. It is faster than [Entries],
+// EntriesForCounting returns entries that are only good for counting changes by action. It is faster than [RenderEntries],
 // because it renders no diffs.
 func EntriesForCounting(made []mutation.Change) (entries []Entry) {
 	for _, c := range made {

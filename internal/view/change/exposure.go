@@ -11,14 +11,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Exposure is a security-relevant effect of a change: a new network entry point, a new admission webhook, or new access
-// from a pod to its node.
-type Exposure struct {
+// SecurityExposure is a security-relevant effect of a change: a new network entry point, a new admission webhook, or
+// new access from a pod to its node.
+type SecurityExposure struct {
 	Type   string `json:"type"`             // a key of exposurePhrases, such as "loadBalancer"; never text from the object
 	Detail string `json:"detail,omitempty"` // text from the object with secrets masked, such as a host name
 }
 
-// exposurePhrases gives the wording for each Exposure type. A %s is replaced by the Detail.
+// exposurePhrases gives the wording for each SecurityExposure type. A %s is replaced by the Detail.
 var exposurePhrases = map[string]string{
 	"loadBalancer":      "becomes a LoadBalancer",
 	"nodePort":          "becomes a NodePort",
@@ -42,8 +42,8 @@ var exposurePhrases = map[string]string{
 }
 
 // String returns a phrase that follows the object's name, such as "becomes a LoadBalancer".
-func (e Exposure) String() string {
-	return strings.Replace(exposurePhrases[e.Type], "%s", cmp.Or(e.Detail, redact.Masked), 1)
+func (e SecurityExposure) String() string {
+	return strings.Replace(exposurePhrases[e.Type], "%s", cmp.Or(e.Detail, redact.MaskText), 1)
 }
 
 // exposed is one thing that an object exposes, such as a host name or a privileged container. Openings are compared on
@@ -73,7 +73,7 @@ func exposedAt(exposureType string, o object.Object, path ...string) exposed {
 
 // newExposure returns what an object exposes after a change that it did not expose before. masked is the new object
 // with secrets masked.
-func (v View) newExposure(made mutation.Change, masked object.Object) (found []Exposure) {
+func (v DisplaySettings) newExposure(made mutation.Change, masked object.Object) (found []SecurityExposure) {
 	if made.After == nil {
 		return nil
 	}
@@ -86,14 +86,14 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 	})
 	old := exposedBy(before, before)
 	for _, o := range exposedBy(made.After, before) {
-		exposure := Exposure{Type: o.exposureType}
+		exposure := SecurityExposure{Type: o.exposureType}
 		if o.detail != nil {
-			exposure.Detail = redact.Masked
+			exposure.Detail = redact.MaskText
 		}
 		// Hiding a list item shifts the indexes of the others, so the detail stays masked if any part of the spec is
 		// hidden.
 		if o.detail != nil && !hidesSpec {
-			exposure.Detail = cmp.Or(o.detail(masked), redact.Masked)
+			exposure.Detail = cmp.Or(o.detail(masked), redact.MaskText)
 		}
 		if !o.isIn(old) && !slices.Contains(found, exposure) {
 			found = append(found, exposure)

@@ -41,7 +41,7 @@ func nodePortsOfKeptPorts(service, earlier object.Object) (found []exposed) {
 		hadOne := func(port object.Object) bool {
 			return port["nodePort"] != nil && describePort(port) == describePort(service.Map(path...))
 		}
-		if service.Get(path.Child("nodePort")...) != nil && slices.ContainsFunc(earlier.Objects("spec", "ports"), hadOne) {
+		if service.Get(path.Child("nodePort")...) != nil && slices.ContainsFunc(earlier.MapsAt("spec", "ports"), hadOne) {
 			found = append(found, exposedAt("nodePortNumber", service, path.Child("nodePort")...))
 		}
 	}

@@ -141,17 +141,18 @@ func TestAHookThatRunsAgainExposesNothingNew(t *testing.T) {
 }
 
 func TestImpactShowsNeitherSecretsNorHiddenFields(t *testing.T) {
-	view := change.View{Redactor: &redact.Redactor{}}
+	view := change.DisplaySettings{Redactor: &redact.Redactor{}}
 	view.Redactor.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {a: earlier-hush-hush, b: second-hush-hush}}"))
 	moved := mutation.ChangeBetween(withSpec(t, "Route", "host: earlier-hush-hush"), withSpec(t, "Route", "host: second-hush-hush"))
-	Equal(t, "a masked host that changes", exposed(view.Show(moved)), "serves the new host ***")
+	Equal(t, "a masked host that changes", exposed(view.MaskAndDiff(moved)), "serves the new host ***")
 
 	crd := func(spec string) object.Object { return withSpec(t, "CustomResourceDefinition", spec) }
-	schema := view.Show(mutation.ChangeBetween(crd("conversion: {token: none}"), crd("conversion: {token: earlier-hush-hush}"))).Schema
+	schema := view.MaskAndDiff(mutation.ChangeBetween(crd("conversion: {token: none}"),
+		crd("conversion: {token: earlier-hush-hush}"))).Schema
 	Contains(t, schema, "spec.conversion.token", "***")
 	Lacks(t, schema, "hush")
 
 	Must(t, view.Configure([]string{"spec.type"}, false))
-	Equal(t, "a hidden type", exposed(view.Show(mutation.ChangeBetween(nil, withSpec(t, "Service", "type: NodePort")))),
+	Equal(t, "a hidden type", exposed(view.MaskAndDiff(mutation.ChangeBetween(nil, withSpec(t, "Service", "type: NodePort")))),
 		"becomes a NodePort")
 }

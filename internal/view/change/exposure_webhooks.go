@@ -26,7 +26,7 @@ func describeWebhook(webhook object.Object) string {
 			*list = append(*list, text)
 		}
 	}
-	for _, rule := range webhook.Objects("rules") {
+	for _, rule := range webhook.MapsAt("rules") {
 		for _, operation := range rule.List("operations") {
 			add(&operations, fmt.Sprint(operation))
 		}

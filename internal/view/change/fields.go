@@ -47,7 +47,7 @@ func mappingIn(parent map[string]any, key string) map[string]any {
 
 // withoutEqualItems reduces two states of a list with a merge key to the items that differ. It returns any other values,
 // and lists that differ only in their order, unchanged.
-func withoutEqualItems(was, is any, field schema.Field) (old, current any) {
+func withoutEqualItems(was, is any, field schema.StructField) (old, current any) {
 	before, wasList := was.([]any)
 	after, isList := is.([]any)
 	if wasList && isList && field.MergeKey() != "" {
@@ -60,7 +60,7 @@ func withoutEqualItems(was, is any, field schema.Field) (old, current any) {
 
 // changedItems returns the items of a keyed list that differ. Like kubernetes.core, it lists the added or removed items
 // first, and then the modified items. It returns empty lists if only the order changed.
-func changedItems(before, after []any, field schema.Field) (old, current []any) {
+func changedItems(before, after []any, field schema.StructField) (old, current []any) {
 	key := field.MergeKey()
 	old = []any{}
 	current = []any{}
@@ -81,7 +81,7 @@ func changedItems(before, after []any, field schema.Field) (old, current []any) 
 		is, _ := unmatched[byKey[id][0]].(map[string]any)
 		unmatched[byKey[id][0]] = nil
 		byKey[id] = byKey[id][1:]
-		from, to := changedFields(was, is, field.Item())
+		from, to := changedFields(was, is, field.ListItemType())
 		from[key] = was[key]
 		to[key] = is[key]
 		oldParts = append(oldParts, from)

@@ -2,8 +2,8 @@ package change
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Configure sets the View from the module options hidden_fields and show_secrets.
-func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
+// Configure sets the DisplaySettings from the module options hidden_fields and show_secrets.
+func (v *DisplaySettings) Configure(hiddenFields []string, showSecrets bool) error {
 	v.ShowSecrets = showSecrets
 	for _, field := range hiddenFields {
 		path, err := object.ParsePath(field)
@@ -17,7 +17,7 @@ func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
 
 // WithoutHiddenFields returns an object without the paths in hidden_fields, which it also removes from the last-applied
 // annotation. It returns a copy, or the object itself if no fields are hidden.
-func (v View) WithoutHiddenFields(o object.Object) object.Object {
+func (v DisplaySettings) WithoutHiddenFields(o object.Object) object.Object {
 	if len(v.HiddenFields) == 0 || o == nil {
 		return o
 	}
@@ -27,13 +27,13 @@ func (v View) WithoutHiddenFields(o object.Object) object.Object {
 	return o
 }
 
-func (v View) hide(o object.Object) {
+func (v DisplaySettings) hide(o object.Object) {
 	for _, path := range v.HiddenFields {
 		o.DeleteWithEmptyParents(path...)
 	}
 }
 
-func (v View) hideInLastApplied(o object.Object) {
+func (v DisplaySettings) hideInLastApplied(o object.Object) {
 	annotation := o.Annotation(object.LastAppliedAnnotation)
 	if annotation == "" {
 		return

@@ -85,7 +85,7 @@ func unifiedDiff(before, after string) string {
 	lines := compareLines(splitLines(before), splitLines(after))
 	var edits []Edit
 	start := 0
-	for _, run := range lines.Runs() {
+	for _, run := range lines.SplitByChanged() {
 		end := start + len(run)
 		if run.IsEdit() {
 			edits = append(edits, Edit{start: start, end: end, first: start, last: end - 1})

@@ -55,7 +55,7 @@ func TestWhichChangesHavePaths(t *testing.T) {
 		"a deletion has none":              {change.Change{Action: mutation.Delete, Before: before}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			e := change.Entries([]change.Change{c.change})[0]
+			e := change.RenderEntries([]change.Change{c.change})[0]
 			Equal(t, "paths", [][]string{e.HunkPaths, headings(e)}, [][]string{c.want, c.want})
 		})
 	}
@@ -100,7 +100,7 @@ func TestAnyDiffTurnsTheOldObjectIntoTheNew(t *testing.T) {
 		kind := rapid.SampledFrom([]string{"Role", "RoleBinding"}).Draw(t, "kind")
 		ref := object.Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: kind}
 		before, after := state(), state()
-		e := change.Entries([]change.Change{{Ref: ref, Action: mutation.Update, Before: before, After: after}})[0]
+		e := change.RenderEntries([]change.Change{{Ref: ref, Action: mutation.Update, Before: before, After: after}})[0]
 		for _, hunks := range []string{e.Diff, headed(e, e.Edits)} {
 			Equal(t, "patched", patch(t, change.YAML(before), hunks), change.YAML(after))
 		}

@@ -13,7 +13,7 @@ import (
 
 // changedImages returns the container images that a change adds, replaces or removes. For a new object it returns all
 // images.
-func (c Change) changedImages() (changed []Image) {
+func (c Change) changedImages() (changed []ImageChange) {
 	if c.After == nil || c.After.GroupKind() == object.CRD {
 		return nil
 	}
@@ -24,7 +24,7 @@ func (c Change) changedImages() (changed []Image) {
 	maps.Copy(all, to)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if from[name] != to[name] {
-			changed = append(changed, Image{name, from[name], to[name]})
+			changed = append(changed, ImageChange{name, from[name], to[name]})
 		}
 	}
 	return changed

@@ -38,11 +38,12 @@ func TestTheImagesThatChange(t *testing.T) {
 func TestAHookNamesTheImageThatItRuns(t *testing.T) {
 	hook := mutation.ChangeBetween(nil, YAML(t, "{apiVersion: v1, kind: Pod, spec: {containers: [{name: migrate, image: 'migrate:2'}]}}"))
 	hook.HookEvents = "pre-upgrade"
-	Equal(t, "images", change.View{Redactor: &redact.Redactor{}}.Show(hook).Images, []change.Image{{Container: "migrate", To: "migrate:2"}})
+	Equal(t, "images", change.DisplaySettings{Redactor: &redact.Redactor{}}.MaskAndDiff(hook).Images,
+		[]change.ImageChange{{Container: "migrate", To: "migrate:2"}})
 }
 
 func TestANewWorkloadNamesItsImages(t *testing.T) {
 	created := YAML(t, "{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [{name: web, image: 'web:1'}]}}}}")
-	Equal(t, "created", show(nil, created).Images, []change.Image{{Container: "web", To: "web:1"}})
+	Equal(t, "created", show(nil, created).Images, []change.ImageChange{{Container: "web", To: "web:1"}})
 	Equal(t, "deleted", len(show(created, nil).Images), 0)
 }

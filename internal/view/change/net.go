@@ -10,7 +10,7 @@ import (
 // NetImpacts takes all of a run's changes to one object, in order, and returns the impact to report for each so that
 // nothing is counted twice. A workload restarts once, from its first images to its last, and a recreated object exposes
 // only what it did not expose before. It returns nil if the changes cannot be combined.
-func (v View) NetImpacts(steps []mutation.Change) []Impact {
+func (v DisplaySettings) NetImpacts(steps []mutation.Change) []Impact {
 	first, last := steps[0], steps[len(steps)-1]
 	if len(steps) == 1 || last.After == nil || !areConsecutive(steps) {
 		return nil

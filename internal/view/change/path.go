@@ -90,7 +90,7 @@ func nameItems(before, after *node) (old, current []item) {
 func possibleNames(n *node) (names [][2]string) {
 	for _, key := range itemKeys {
 		field := n.child(key)
-		if field.isOneLineScalar() && field.value.Value != "" && !strings.Contains(field.value.Value, redact.Masked) {
+		if field.isOneLineScalar() && field.value.Value != "" && !strings.Contains(field.value.Value, redact.MaskText) {
 			names = append(names, [2]string{key, field.value.Value})
 		}
 	}

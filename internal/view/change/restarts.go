@@ -43,10 +43,10 @@ func restarts(c mutation.Change) (restarted bool, note string) {
 // runningImages returns the images of a Pod's containers and sidecars. Other init containers are omitted, because they
 // do not run again.
 func runningImages(pod object.Object) (images []string) {
-	for _, container := range pod.Objects("spec", "containers") {
+	for _, container := range pod.MapsAt("spec", "containers") {
 		images = append(images, container.String("image"))
 	}
-	for _, container := range pod.Objects("spec", "initContainers") {
+	for _, container := range pod.MapsAt("spec", "initContainers") {
 		if container.String("restartPolicy") == "Always" {
 			images = append(images, container.String("image"))
 		}

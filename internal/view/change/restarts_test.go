@@ -27,7 +27,7 @@ func withSpec(t *testing.T, kind, spec string) object.Object {
 }
 
 func showMade(made mutation.Change) change.Change {
-	return change.View{Redactor: &redact.Redactor{}}.Show(made)
+	return change.DisplaySettings{Redactor: &redact.Redactor{}}.MaskAndDiff(made)
 }
 
 // outcome returns "restarts" if a change restarts pods, and otherwise the reason in its note, or "".

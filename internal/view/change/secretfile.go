@@ -37,7 +37,7 @@ func changesInSecretFiles(before, after object.Object) (notes []string) {
 		for _, path := range object.DifferingPaths(was, is) {
 			for i, step := range path {
 				if mayBeCredential(step) {
-					path[i] = redact.Masked
+					path[i] = redact.MaskText
 				}
 			}
 			names = append(names, path.String())

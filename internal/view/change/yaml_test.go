@@ -63,7 +63,7 @@ func TestOnlyTheChangedLinesOfAFileShow(t *testing.T) {
 				return text + c.closing
 			}
 			shown := show(configMap(file(1)), configMap(file(2)))
-			for _, diff := range []string{change.Entries([]change.Change{shown})[0].Diff, shown.FileDiff()} {
+			for _, diff := range []string{change.RenderEntries([]change.Change{shown})[0].Diff, shown.FileDiff()} {
 				changed := regexp.MustCompile(`(?m)^[-+].{0,40}$`).FindAllString(diff, -1)
 				Equal(t, name, []int{len(changed), strings.Count(diff, "\n-") + strings.Count(diff, "\n+")},
 					[]int{2 * c.count / c.every, len(changed)})

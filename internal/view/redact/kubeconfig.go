@@ -19,9 +19,9 @@ var publicSettings = []string{
 // other, mark is appended to its mask, so that a diff shows that it changed.
 func MaskKubeconfig(config, other object.Object, mark string) object.Object {
 	masked := config.Copy()
-	for _, entry := range masked.Objects("users") {
+	for _, entry := range masked.MapsAt("users") {
 		var counterpart any
-		for _, candidate := range other.Objects("users") {
+		for _, candidate := range other.MapsAt("users") {
 			if candidate["name"] == entry["name"] {
 				counterpart = candidate["user"]
 			}
@@ -31,10 +31,10 @@ func MaskKubeconfig(config, other object.Object, mark string) object.Object {
 		}
 	}
 	userInfo := regexp.MustCompile(`^(\w+://)?.*@`)
-	for _, entry := range masked.Objects("clusters") {
+	for _, entry := range masked.MapsAt("clusters") {
 		for _, key := range []string{"server", "proxy-url"} {
 			if address := entry.String("cluster", key); address != "" {
-				entry.Set(userInfo.ReplaceAllString(address, "${1}"+Masked+"@"), "cluster", key)
+				entry.Set(userInfo.ReplaceAllString(address, "${1}"+MaskText+"@"), "cluster", key)
 			}
 		}
 	}
@@ -60,9 +60,9 @@ func maskSetting(value, other any, path, mark string) any {
 		}
 	default:
 		if other != nil && !object.Equal(value, other) {
-			return Masked + mark
+			return MaskText + mark
 		}
-		return Masked
+		return MaskText
 	}
 	return value
 }

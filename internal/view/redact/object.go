@@ -20,29 +20,29 @@ func (r *Redactor) MaskBeforeAndAfter(before, after object.Object) {
 	}
 	// Values that look like credentials are masked too, with a mark on those that changed.
 	old, current := secret.CredentialsIn(before), secret.CredentialsIn(after)
-	marking := func(own, others []string, mark string) secret.Replacer {
+	marking := func(own, others []string, mark string) secret.ReplacementFunc {
 		isNewInOthers := func(other string) bool { return !slices.Contains(own, other) }
 		return func(credential string) string {
 			if !slices.Contains(others, credential) && slices.ContainsFunc(others, isNewInOthers) {
-				return Masked + mark
+				return MaskText + mark
 			}
-			return Masked
+			return MaskText
 		}
 	}
 	marking(old, current, " (before)").ReplaceInObject(before, inBefore)
 	marking(current, old, " (after)").ReplaceInObject(after, inAfter)
 }
 
-// maskNoLogValues masks, in place, the numbers and booleans that no_log tasks wrote to an object. It returns a Finder
+// maskNoLogValues masks, in place, the numbers and booleans that no_log tasks wrote to an object. It returns a FindFunc
 // for the lines of text that those tasks wrote, and for all other known secrets.
-func (r *Redactor) maskNoLogValues(o object.Object) secret.Finder {
+func (r *Redactor) maskNoLogValues(o object.Object) secret.FindFunc {
 	values := r.Secrets.NoLogValuesOf(o)
 	if len(values) == 0 {
 		return r.find
 	}
 	object.ReplaceScalars(o, func(scalar any) any {
 		if _, isText := scalar.(string); !isText && scalar != nil && values[string(object.CanonicalJSON(scalar))] {
-			return Masked
+			return MaskText
 		}
 		return scalar
 	})
@@ -92,10 +92,10 @@ func maskPaths(before, after object.Object, paths []object.Path) {
 	for _, path := range paths {
 		old, had := before.Lookup(path...)
 		current, has := after.Lookup(path...)
-		oldMask, newMask := Masked, Masked
+		oldMask, newMask := MaskText, MaskText
 		if had && has && !object.Equal(old, current) {
-			oldMask = Masked + " (before)"
-			newMask = Masked + " (after)"
+			oldMask = MaskText + " (before)"
+			newMask = MaskText + " (after)"
 		}
 		if had {
 			before.Set(oldMask, path...)
@@ -107,4 +107,4 @@ func maskPaths(before, after object.Object, paths []object.Path) {
 }
 
 // MaskAllValues masks, in place, every scalar in a Helm release's values, and keeps the keys.
-func MaskAllValues(values any) { object.ReplaceScalars(values, func(any) any { return Masked }) }
+func MaskAllValues(values any) { object.ReplaceScalars(values, func(any) any { return MaskText }) }

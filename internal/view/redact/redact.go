@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Masked is the text shown in place of a secret.
-const Masked = secret.Masked
+// MaskText is the text shown in place of a secret.
+const MaskText = secret.MaskText
 
 // Redactor masks the secrets that its Set has recorded. The zero Redactor is ready to use, and it is safe for
 // concurrent use.
@@ -36,10 +36,10 @@ func (r *Redactor) MaskMessage(message string) string {
 }
 
 // MaskLog masks secrets in a container's or a program's output. Unlike MaskMessage, it also masks whatever looks like a
-// credential. given are the [secret.ValuesAndFragments] of the Secrets that the program could read.
+// credential. given are the [secret.ValuesAndTheirFragments] of the Secrets that the program could read.
 func (r *Redactor) MaskLog(log string, given []string) string {
 	spans := slices.Concat(r.find(log), secret.FindCredentialsInText(log), secret.FindOccurrences(log, given))
-	return r.maskWordLikeSecrets(secret.Mask(log, spans))
+	return r.maskWordLikeSecrets(secret.MaskSpans(log, spans))
 }
 
 func (r *Redactor) maskWordLikeSecrets(message string) string {
@@ -50,7 +50,7 @@ func (r *Redactor) maskWordLikeSecrets(message string) string {
 		if len(spelling) >= shortest {
 			message = replaceWord(message, spelling)
 		} else {
-			message = strings.NewReplacer(`\"`+spelling+`\"`, Masked, `"`+spelling+`"`, Masked).Replace(message)
+			message = strings.NewReplacer(`\"`+spelling+`\"`, MaskText, `"`+spelling+`"`, MaskText).Replace(message)
 		}
 	}
 	return message
@@ -58,7 +58,9 @@ func (r *Redactor) maskWordLikeSecrets(message string) string {
 
 // MaskDistinctiveSecrets masks only the secrets that are too distinctive to be ordinary words. It is for mostly public
 // text such as a Job's arguments, where masking a password like "admin" would hide too much.
-func (r *Redactor) MaskDistinctiveSecrets(text string) string { return secret.Mask(text, r.find(text)) }
+func (r *Redactor) MaskDistinctiveSecrets(text string) string {
+	return secret.MaskSpans(text, r.find(text))
+}
 
 // find returns the ranges of a string that MaskDistinctiveSecrets masks.
 func (r *Redactor) find(text string) []secret.Span {
@@ -76,7 +78,7 @@ func (r *Redactor) find(text string) []secret.Span {
 	return spans
 }
 
-func masked(string) string { return Masked }
+func masked(string) string { return MaskText }
 
 // invertingReplacer returns a replacer that inverts every byte of each known secret. A strings.Replacer can search for
 // thousands of strings at once, but does not report positions, so the caller finds them by comparing its output with
@@ -131,7 +133,7 @@ func replaceWord(message, value string) string {
 		if inWord(previous) && !strings.HasSuffix(before, `\n`) || inWord(next) {
 			out.WriteString(value)
 		} else {
-			out.WriteString(Masked)
+			out.WriteString(MaskText)
 		}
 		message = after
 	}

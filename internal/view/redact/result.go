@@ -94,7 +94,7 @@ func (r *Redactor) maskSecretsIn(value any) {
 			maskPaths(nil, o, slices.DeleteFunc(secretPaths(o), func(path object.Path) bool { return path[0] == "results" }))
 		}
 		if v["kind"] != nil && v["metadata"] != nil {
-			secret.Replacer(masked).ReplaceInObject(v, r.find)
+			secret.ReplacementFunc(masked).ReplaceInObject(v, r.find)
 		}
 		for key, item := range v {
 			if key != "diff" {

@@ -93,7 +93,7 @@ func (r reporter) failureMessage(s *journal.Step) string {
 	message := r.redactor.MaskLog(cmp.Or(strings.Join(messages, "\n"), s.Failure), slices.Collect(maps.Keys(r.NoLogValues)))
 	// The server's error quotes the rejected value, which may come from a hidden field, so all quoted text is masked.
 	if hidesValues {
-		message = quotedText().ReplaceAllString(message, redact.Masked)
+		message = quotedText().ReplaceAllString(message, redact.MaskText)
 	}
 	return toShortLine(message)
 }

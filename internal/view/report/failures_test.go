@@ -13,10 +13,10 @@ import (
 func TestWhyATaskFailed(t *testing.T) {
 	const password = "made-up-password"
 	type step = journal.Step
-	refused := journal.Call{Failed: true, Failures: []string{"the port is invalid", "the port is invalid"}}
+	refused := journal.PluginCall{Failed: true, Failures: []string{"the port is invalid", "the port is invalid"}}
 	for name, c := range map[string]struct {
 		step    step
-		calls   []journal.Call
+		calls   []journal.PluginCall
 		stopped []string
 		want    string
 	}{
@@ -27,26 +27,26 @@ func TestWhyATaskFailed(t *testing.T) {
 		"it is ignored": {step{Failed: true, Failure: "no route"}, nil, nil, "Other failures (1):\n  t on h: ignored: no route\n"},
 		"it is rescued": {step{Failed: true, StopReason: "failed", Failure: "no route"}, nil, nil, "t on h: rescued: no route\n"},
 		"the engine's words come first, each once": {
-			step{Failed: true, Failure: "(422)"}, []journal.Call{refused}, nil, "t on h: ignored: the port is invalid\n",
+			step{Failed: true, Failure: "(422)"}, []journal.PluginCall{refused}, nil, "t on h: ignored: the port is invalid\n",
 		},
 		"failed_when does not hide a refusal": {
-			step{CallFailed: true}, []journal.Call{refused}, nil, "t on h: ignored: the port is invalid\n",
+			step{CallFailed: true}, []journal.PluginCall{refused}, nil, "t on h: ignored: the port is invalid\n",
 		},
 		"only the last attempt counts": {
-			step{Failed: true, HasUntil: true, Failure: "never held"}, []journal.Call{refused, {}}, nil, "ignored: never held\n",
+			step{Failed: true, HasUntil: true, Failure: "never held"}, []journal.PluginCall{refused, {}}, nil, "ignored: never held\n",
 		},
 		"a secret of the run is masked":    {step{Failed: true, Failure: "got " + password}, nil, nil, "ignored: got ***\n"},
 		"a credential is masked by form":   {step{Failed: true, Failure: "DB_PASSWORD=hunter2x"}, nil, nil, "ignored: DB_PASSWORD=***\n"},
 		"a no_log task's result is masked": {step{Failed: true, Failure: "got confidential"}, nil, nil, "ignored: got ***\n"},
 		"no_log hides it": {
-			step{Failed: true, FailureHidden: true}, []journal.Call{refused}, nil, "ignored: the reason is hidden by no_log\n",
+			step{Failed: true, FailureHidden: true}, []journal.PluginCall{refused}, nil, "ignored: the reason is hidden by no_log\n",
 		},
 		"no_log on the call alone hides it": {
-			step{CallFailed: true}, []journal.Call{{NoLog: true, Failed: true, Failures: []string{"x"}}}, nil, "hidden by no_log\n",
+			step{CallFailed: true}, []journal.PluginCall{{NoLog: true, Failed: true, Failures: []string{"x"}}}, nil, "hidden by no_log\n",
 		},
 		"hidden_fields hides what the server quotes": {
 			step{CallFailed: true},
-			[]journal.Call{{Failed: true, Failures: []string{`bad: "a \"b\"": no`}, HiddenFields: []object.Path{{"data"}}}},
+			[]journal.PluginCall{{Failed: true, Failures: []string{`bad: "a \"b\"": no`}, HiddenFields: []object.Path{{"data"}}}},
 			nil, "ignored: bad: ***: no\n",
 		},
 		"a long message keeps both ends, and is masked before it is cut": {

@@ -72,7 +72,7 @@ type usedServer struct {
 // clusters groups the API servers that a run connected to by the cluster that they belong to.
 type clusters [][]usedServer
 
-func clustersOf(j *journal.Journal, calls map[string][]*journal.Call) (all clusters) {
+func clustersOf(j *journal.Journal, calls map[string][]*journal.PluginCall) (all clusters) {
 	for _, step := range sortedSteps(j.Steps) {
 		for _, call := range calls[step.Key] {
 			all.add(step.Host, call.Servers...)

@@ -33,12 +33,12 @@ func TestWhatEachChangeCallsItsCluster(t *testing.T) {
 		"the host if only UIDs differ": {server{URL: "a", UID: "1"}, server{URL: "a", UID: "2"}, []string{"a from h0", "a from h1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var calls []journal.Call
+			var calls []journal.PluginCall
 			for _, server := range []server{c.first, c.second} {
 				settings := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
-				entries := written(mutation.NewCreate(object.MustBuiltin("ConfigMap"), settings, mutation.Options{}))
+				entries := written(mutation.NewCreate(object.MustBuiltinResource("ConfigMap"), settings, mutation.Options{}))
 				entries[0].Server = server
-				calls = append(calls, journal.Call{Entries: entries, Servers: []journal.Server{server}})
+				calls = append(calls, journal.PluginCall{Entries: entries, Servers: []journal.Server{server}})
 			}
 			j := previewOf(calls...)
 			j.Steps[0].Host, j.Steps[1].Host = "h0", "h1"
@@ -50,7 +50,7 @@ func TestWhatEachChangeCallsItsCluster(t *testing.T) {
 
 func TestAReportWithNoChangesSaysWhereItLooked(t *testing.T) {
 	servers := []journal.Server{{URL: "https://staging.test", Context: "staging"}, {URL: "https://staging.test"}}
-	j := previewOf(journal.Call{Servers: servers})
+	j := previewOf(journal.PluginCall{Servers: servers})
 	j.Playbooks = []string{"site.yml"}
 	run := report.FromJournal(j, true)
 	Equal(t, "the text", run.Text(false),

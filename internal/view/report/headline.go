@@ -13,10 +13,10 @@ import (
 func (r Run) headline() string { return r.withUncompared(r.headlineOfCompared()) }
 
 func (r Run) headlineOfCompared() string {
-	summary := Summarise(r.entries())
-	line := summary.AsPlanned()
+	summary := CountActions(r.entries())
+	line := summary.PlannedLine()
 	if !slices.ContainsFunc(r.Tasks, func(s TaskReport) bool { return s.Check }) {
-		line = summary.AsDone()
+		line = summary.DoneLine()
 	}
 	if len(r.FileTasks) > 0 && !r.HasChanges() {
 		line = "No object changes, but files do."

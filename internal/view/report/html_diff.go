@@ -29,7 +29,7 @@ func (p *htmlPage) diff(e change.Entry) {
 // sideBySide writes diff lines in two columns. It uses one pair of elements for each run of lines, not for each line,
 // so that a large page stays fast.
 func (p *htmlPage) sideBySide(lines change.Lines) {
-	for _, run := range lines.Runs() {
+	for _, run := range lines.SplitByChanged() {
 		if run.IsEdit() {
 			p.edit(run)
 		} else {

@@ -107,7 +107,7 @@ func exposure(e change.Entry) string {
 // isNewWorkload reports whether a change creates a workload that did not exist before. It is false if the run deletes
 // and recreates it.
 func isNewWorkload(e change.Entry) bool {
-	hadImage := slices.ContainsFunc(e.Images, func(image change.Image) bool { return image.From != "" })
+	hadImage := slices.ContainsFunc(e.Images, func(image change.ImageChange) bool { return image.From != "" })
 	return len(e.Images) > 0 && e.Action == mutation.Create && e.HookEvents == "" && !e.RestartsPods && !hadImage
 }
 
@@ -120,7 +120,7 @@ func images(e change.Entry) string {
 	var moves []string
 	for _, image := range e.Images {
 		move := fromTo(image.From, image.To)
-		isRenamed := slices.ContainsFunc(e.Images, func(other change.Image) bool {
+		isRenamed := slices.ContainsFunc(e.Images, func(other change.ImageChange) bool {
 			return other.From == image.To && other.To == image.From
 		})
 		switch {

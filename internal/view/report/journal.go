@@ -22,8 +22,8 @@ type reporter struct {
 	ambiguous      map[[2]string]bool
 	clusters       clusters
 	clusterNames   map[journal.Server]string
-	calls          map[string][]*journal.Call // the module calls, by the key of their step
-	changes        map[*journal.Call][]clusterChanges
+	calls          map[string][]*journal.PluginCall // the module calls, by the key of their step
+	changes        map[*journal.PluginCall][]clusterChanges
 	changedObjects changedObjects
 }
 
@@ -38,7 +38,7 @@ func newReporter(j *journal.Journal, forPlan bool) reporter {
 	calls := j.CallsByStep()
 	r := reporter{
 		Journal: j, redactor: RedactorForRun(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j, calls),
-		calls: calls, changes: map[*journal.Call][]clusterChanges{}, changedObjects: changedObjects{},
+		calls: calls, changes: map[*journal.PluginCall][]clusterChanges{}, changedObjects: changedObjects{},
 		clusterNames: map[journal.Server]string{},
 	}
 	for _, call := range j.Calls {
@@ -60,7 +60,7 @@ func newReporter(j *journal.Journal, forPlan bool) reporter {
 	return r
 }
 
-func (r reporter) isShown(call *journal.Call) bool { return !r.forPlan || !call.AlwaysCheck }
+func (r reporter) isShown(call *journal.PluginCall) bool { return !r.forPlan || !call.AlwaysCheck }
 
 func (r reporter) clusterName(server journal.Server) string {
 	if _, isKnown := r.clusterNames[server]; !isKnown {
@@ -74,7 +74,7 @@ func (r reporter) clusterName(server journal.Server) string {
 // even under show_secrets.
 func FromJournal(j *journal.Journal, forPlan bool) Run {
 	r := newReporter(j, forPlan)
-	review := j.Review()
+	review := j.FindUnpreviewedTasks()
 	run := Run{
 		Ended: j.IsComplete(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
 		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), FileTasks: r.steps(review.Files),
@@ -87,13 +87,13 @@ func FromJournal(j *journal.Journal, forPlan bool) Run {
 		run.Header.Playbooks = append(run.Header.Playbooks, r.redactor.MaskDistinctiveSecrets(playbook))
 	}
 	for _, step := range sortedSteps(j.Steps) {
-		calls := slices.DeleteFunc(slices.Clone(r.calls[step.Key]), func(call *journal.Call) bool { return !r.isShown(call) })
+		calls := slices.DeleteFunc(slices.Clone(r.calls[step.Key]), func(call *journal.PluginCall) bool { return !r.isShown(call) })
 		unknowns := r.unknownOf(calls)
 		if section := r.section(step, calls); !section.isEmpty() {
 			markUnknown(section.Changes, unknowns)
 			run.Tasks = append(run.Tasks, section)
 		}
-		if step.HasUntil && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.AssumedWait }) {
+		if step.HasUntil && slices.ContainsFunc(calls, func(call *journal.PluginCall) bool { return call.AssumedWait }) {
 			run.AssumedWaits = append(run.AssumedWaits, r.step(step))
 		}
 		run.Unknown = append(run.Unknown, unknowns...)
@@ -176,7 +176,7 @@ func (s TaskReport) isEmpty() bool {
 	return len(s.Changes)+len(s.Releases)+len(s.Drift)+len(s.Warnings) == 0 && !s.Failed
 }
 
-func (r reporter) section(step *journal.Step, calls []*journal.Call) TaskReport {
+func (r reporter) section(step *journal.Step, calls []*journal.PluginCall) TaskReport {
 	s := TaskReport{
 		Play: r.redactor.MaskDistinctiveSecrets(step.Play), Task: r.step(step).Task, Host: step.Host,
 		Check: step.Check, Changes: []change.Entry{},
@@ -184,11 +184,11 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) TaskReport 
 	s.Failed = step.IsHawserModule && step.Failed
 	for _, call := range calls {
 		s.Check = s.Check || call.Check
-		view := change.View{Redactor: r.redactor, HiddenFields: call.HiddenFields, ShowSecrets: call.ShowSecrets && !r.forPlan}
+		view := change.DisplaySettings{Redactor: r.redactor, HiddenFields: call.HiddenFields, ShowSecrets: call.ShowSecrets && !r.forPlan}
 		var entries []change.Entry
 		for _, made := range r.changes[call] {
-			for i, shown := range view.ShowAll(made.changes) {
-				own := change.Entries([]change.Change{shown}) // This gives several entries if an update also deletes dependants.
+			for i, shown := range view.MaskAndDiffAll(made.changes) {
+				own := change.RenderEntries([]change.Change{shown}) // This gives several entries if an update also deletes dependants.
 				for j := range own {
 					own[j].Cluster = made.cluster
 				}
@@ -204,7 +204,7 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) TaskReport 
 			r.addNotices(&s.Notices, call)
 		}
 	}
-	if s.Hidden = len(s.Changes) > 0 && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.NoLog }); s.Hidden {
+	if s.Hidden = len(s.Changes) > 0 && slices.ContainsFunc(calls, func(call *journal.PluginCall) bool { return call.NoLog }); s.Hidden {
 		for i, e := range s.Changes {
 			s.Changes[i] = forNoLog(e)
 		}
@@ -218,7 +218,7 @@ func isSameChangeAs(e change.Entry) func(change.Entry) bool {
 	}
 }
 
-func (r reporter) addNotices(all *journal.Notices, more *journal.Call) {
+func (r reporter) addNotices(all *journal.Notices, more *journal.PluginCall) {
 	cluster := ""
 	if len(more.Servers) == 1 {
 		cluster = r.clusterName(more.Servers[0])
@@ -248,7 +248,7 @@ func (r reporter) addNotices(all *journal.Notices, more *journal.Call) {
 	}
 }
 
-func assumedObjects(calls []*journal.Call) (refs []object.Ref) {
+func assumedObjects(calls []*journal.PluginCall) (refs []object.Ref) {
 	for _, call := range calls {
 		if !call.NoLog {
 			refs = append(refs, call.AssumedObjects...)

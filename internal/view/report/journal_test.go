@@ -14,12 +14,12 @@ import (
 
 func written(m mutation.Mutation) []journal.Entry {
 	e := journal.NewEntry(m)
-	e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
+	e.RecordResult(m, mutation.SendResult{Response: m.Target}, nil)
 	return []journal.Entry{e}
 }
 
 // previewOf returns the journal of a preview that has one task for each call.
-func previewOf(calls ...journal.Call) *journal.Journal {
+func previewOf(calls ...journal.PluginCall) *journal.Journal {
 	j := &journal.Journal{RunStatus: journal.RunStatus{Check: true, Ended: true}}
 	for i, call := range calls {
 		step := &journal.Step{Key: JSON(i), Number: i, Play: "deploy made-up-password", Check: true, IsHawserModule: true, Guarded: true,
@@ -33,22 +33,26 @@ func previewOf(calls ...journal.Call) *journal.Journal {
 func TestWhatAReportShowsOfACall(t *testing.T) {
 	settings := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {login: made-up-password}}")
 	secret := YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: made-up-password}}")
-	creation := written(mutation.NewCreate(object.MustBuiltin("ConfigMap"), settings, mutation.Options{}))
-	deletion := written(mutation.NewDelete(object.MustBuiltin("ConfigMap"), settings, metav1.DeleteOptions{}))
-	later := journal.Call{Entries: written(mutation.NewCreate(object.MustBuiltin("Secret"), secret, mutation.Options{})), NoLog: true}
+	creation := written(mutation.NewCreate(object.MustBuiltinResource("ConfigMap"), settings, mutation.Options{}))
+	deletion := written(mutation.NewDelete(object.MustBuiltinResource("ConfigMap"), settings, metav1.DeleteOptions{}))
+	later := journal.PluginCall{
+		Entries: written(mutation.NewCreate(object.MustBuiltinResource("Secret"), secret, mutation.Options{})), NoLog: true,
+	}
 	for name, c := range map[string]struct {
-		call         journal.Call
+		call         journal.PluginCall
 		has, lacking string
 	}{
-		"the copy of a later task's Secret": {journal.Call{Entries: creation}, "login: '***'", "made-up"},
-		"show_secrets, in a plan":           {journal.Call{Entries: creation, ShowSecrets: true}, "login: '***'", "made-up"},
-		"a hidden field":                    {journal.Call{Entries: creation, HiddenFields: []object.Path{{"data"}}}, "settings", "login:"},
-		"a no_log creation":                 {journal.Call{Entries: creation, NoLog: true}, "2 to create", "settings"},
-		"a no_log deletion":                 {journal.Call{Entries: deletion, NoLog: true}, `"name": "settings"`, "login:"},
-		"a no_log warning": {
-			journal.Call{NoLog: true, Notices: journal.Notices{Warnings: []string{"quoted"}}}, "1 to create", "quoted",
+		"the copy of a later task's Secret": {journal.PluginCall{Entries: creation}, "login: '***'", "made-up"},
+		"show_secrets, in a plan":           {journal.PluginCall{Entries: creation, ShowSecrets: true}, "login: '***'", "made-up"},
+		"a hidden field": {
+			journal.PluginCall{Entries: creation, HiddenFields: []object.Path{{"data"}}}, "settings", "login:",
 		},
-		"a task that only ever checks": {journal.Call{Entries: creation, AlwaysCheck: true}, "1 to create", "settings"},
+		"a no_log creation": {journal.PluginCall{Entries: creation, NoLog: true}, "2 to create", "settings"},
+		"a no_log deletion": {journal.PluginCall{Entries: deletion, NoLog: true}, `"name": "settings"`, "login:"},
+		"a no_log warning": {
+			journal.PluginCall{NoLog: true, Notices: journal.Notices{Warnings: []string{"quoted"}}}, "1 to create", "quoted",
+		},
+		"a task that only ever checks": {journal.PluginCall{Entries: creation, AlwaysCheck: true}, "1 to create", "settings"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			shown := report.FromJournal(previewOf(c.call, later), true).JSON()
@@ -59,7 +63,7 @@ func TestWhatAReportShowsOfACall(t *testing.T) {
 }
 
 func TestAnIncompletePreviewIsNeverIdle(t *testing.T) {
-	j := previewOf(journal.Call{})
+	j := previewOf(journal.PluginCall{})
 	Equal(t, "with nothing to do", report.FromJournal(j, true).Text(false), "No changes.\n")
 	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, ModuleWasCalled: true,
 		Skipped: true})

@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Version is the format version of the JSON report. Adding keys does not change it.
-const Version = 1
+// JSONFormatVersion is the format version of the JSON report. Adding keys does not change it.
+const JSONFormatVersion = 1
 
 // verdict is the JSON form of the summary of risks with which the other report formats begin.
 type verdict struct {
@@ -56,12 +56,12 @@ func (r Run) JSON() string {
 	view := struct {
 		Version int             `json:"version"`
 		Where   Header          `json:"where"`
-		Summary Summary         `json:"summary"`
+		Summary ActionCounts    `json:"summary"`
 		Verdict verdict         `json:"verdict"`
 		Repeats []RepeatedEdit  `json:"repeats"`
 		Changes *[]change.Entry `json:"changes,omitempty"`
 		*Run
-	}{Version: Version, Where: where, Summary: Summarise(entries), Repeats: notNull(repeats), Verdict: verdict{
+	}{Version: JSONFormatVersion, Where: where, Summary: CountActions(entries), Repeats: notNull(repeats), Verdict: verdict{
 		Headline:     r.headline(),
 		Predicted:    r.predicted(),
 		Destroyed:    append(impactsOf(destroysData), impactsOf(func(e change.Entry) bool { return destroys(e) && !destroysData(e) })...),

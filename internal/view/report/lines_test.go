@@ -30,7 +30,7 @@ func TestHowFindingsShareTheFirstScreen(t *testing.T) {
 }
 
 func TestWhatTheVerdictSaysOfImages(t *testing.T) {
-	type image = change.Image
+	type image = change.ImageChange
 	for name, c := range map[string]struct {
 		action mutation.Action
 		images []image

@@ -79,7 +79,7 @@ func (r Run) addVerdict(page *pieces) {
 
 func (r Run) addTable(page *pieces) {
 	counts := func(s TaskReport) string {
-		n := Summarise(s.Changes)
+		n := CountActions(s.Changes)
 		return fmt.Sprintf("%d | %d | %d | %d", n.Create, n.Update, n.Recreate, n.Delete)
 	}
 	if r.isCommand {
@@ -162,7 +162,7 @@ func addSummary(page *pieces, name *piece, e change.Entry, summary []string) {
 // isImportant reports whether a change gets priority for space in a Markdown report: a deletion, an image change, an RBAC
 // object or a workload.
 func isImportant(e change.Entry) bool {
-	groups := []string{rbac.Group, "apps", "batch"}
+	groups := []string{rbac.APIGroup, "apps", "batch"}
 	return destroys(e) || e.RestartsPods || len(e.Images) > 0 || slices.Contains(groups, e.Group()) || e.GroupKind() == "Pod"
 }
 

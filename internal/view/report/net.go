@@ -13,7 +13,7 @@ type changedObject struct {
 	steps []mutation.Change
 	// impacts has, for each of the steps, the NetImpact pointer of its report entry.
 	impacts []*change.Impact
-	view    change.View
+	view    change.DisplaySettings
 	// isUncombinable is true if the changes must not be combined, because one of them is hidden by no_log or has
 	// check_mode: true.
 	isUncombinable bool
@@ -23,10 +23,10 @@ type changedObject struct {
 type changedObjects map[[2]string]*changedObject
 
 // add records an entry as one of the changes to its object, so that setNetImpacts can set its NetImpact.
-func (all changedObjects) add(e *change.Entry, made mutation.Change, view change.View, call *journal.Call) {
+func (all changedObjects) add(e *change.Entry, made mutation.Change, view change.DisplaySettings, call *journal.PluginCall) {
 	key := [2]string{e.Cluster, e.ID()}
 	if all[key] == nil {
-		all[key] = &changedObject{view: change.View{Redactor: view.Redactor}}
+		all[key] = &changedObject{view: change.DisplaySettings{Redactor: view.Redactor}}
 	}
 	h := all[key]
 	e.NetImpact = new(e.Impact)

@@ -16,16 +16,16 @@ func forNoLog(e change.Entry) change.Entry {
 		shown.Cascade = e.Cascade
 		shown.Notes = append(shown.Notes, e.Cascade.Notes()...)
 	} else {
-		shown.Ref = object.Ref{APIVersion: e.APIVersion, Kind: e.Kind, Name: redact.Masked}
+		shown.Ref = object.Ref{APIVersion: e.APIVersion, Kind: e.Kind, Name: redact.MaskText}
 	}
 	shown.RestartsPods = e.RestartsPods
 	for _, exposure := range e.Exposure {
-		if masked := (change.Exposure{Type: exposure.Type}); !slices.Contains(shown.Exposure, masked) {
+		if masked := (change.SecurityExposure{Type: exposure.Type}); !slices.Contains(shown.Exposure, masked) {
 			shown.Exposure = append(shown.Exposure, masked)
 		}
 	}
 	if updatesSchema(e) {
-		shown.Schema = e.Schema.Masked(redact.Masked)
+		shown.Schema = e.Schema.WithDetailsMasked(redact.MaskText)
 	}
 	return shown
 }

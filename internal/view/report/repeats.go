@@ -16,14 +16,14 @@ const minRepeats = 3
 // RepeatedEdit is a set of identical edits made to several objects, such as a new chart version label, which the report
 // shows only once.
 type RepeatedEdit struct {
-	Diff    string         `json:"diff"` // the edits, each under a header with its field path
-	Objects []RepeatObject `json:"objects"`
+	Diff    string                   `json:"diff"` // the edits, each under a header with its field path
+	Objects []ObjectWithRepeatedEdit `json:"objects"`
 
 	excerpts []change.Hunk // the same edits as in Diff, as separate hunks
 }
 
-// RepeatObject is one of the objects that share a repeated edit.
-type RepeatObject struct {
+// ObjectWithRepeatedEdit is one of the objects that share a repeated edit.
+type ObjectWithRepeatedEdit struct {
 	object.Ref
 	Cluster string `json:"cluster,omitempty"`
 
@@ -31,7 +31,9 @@ type RepeatObject struct {
 }
 
 // String returns the object's kind and name, followed by its cluster if the run uses several.
-func (o RepeatObject) String() string { return change.WithClusterName(o.Ref.String(), o.Cluster) }
+func (o ObjectWithRepeatedEdit) String() string {
+	return change.WithClusterName(o.Ref.String(), o.Cluster)
+}
 
 // gatherRepeats finds the edits that several updates share. It returns those, and the entries with only their remaining
 // edits in Diff. An entry with no remaining edits and no notes gets the action None.
@@ -45,9 +47,9 @@ func gatherRepeats(entries []change.Entry) (repeats []RepeatedEdit, rest []chang
 		key := fmt.Sprint(entryIndexes[edit.EqualityKey])
 		if _, known := byEntries[key]; !known {
 			byEntries[key] = len(repeats)
-			var objects []RepeatObject
+			var objects []ObjectWithRepeatedEdit
 			for _, i := range entryIndexes[edit.EqualityKey] {
-				objects = append(objects, RepeatObject{entries[i].Ref, entries[i].Cluster, i})
+				objects = append(objects, ObjectWithRepeatedEdit{entries[i].Ref, entries[i].Cluster, i})
 			}
 			repeats = append(repeats, RepeatedEdit{Objects: objects})
 		}

@@ -20,7 +20,7 @@ func threeUpdates(t *testing.T, kind, fields string) []change.Entry {
 		state := func(value string) string { return strings.ReplaceAll(text, "$", value) }
 		made = append(made, mutation.ChangeBetween(YAML(t, "%s", state("old")), YAML(t, "%s", state("new"))))
 	}
-	return change.Entries(change.View{Redactor: &redact.Redactor{}}.ShowAll(made))
+	return change.RenderEntries(change.DisplaySettings{Redactor: &redact.Redactor{}}.MaskAndDiffAll(made))
 }
 
 const widgetKind = "apiVersion: example.com/v1, kind: Widget"

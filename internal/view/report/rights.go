@@ -15,7 +15,7 @@ import (
 // RightsChange lists the RBAC permissions that some subjects gain or lose in one cluster. If no_log or hidden_fields
 // hides the details, it says only whether permissions are gained or lost, and whether they are sensitive.
 type RightsChange struct {
-	rbac.Change
+	rbac.PermissionChange
 	Cluster   string `json:"cluster,omitempty"`
 	Sensitive bool   `json:"sensitive"`
 }
@@ -32,7 +32,7 @@ func (r RightsChange) text(limit int) string {
 	return change.WithClusterName("Somebody "+string(r.Effect)+" "+rights+" that no_log or hidden_fields hides", r.Cluster)
 }
 
-func rbacWrites(changes []mutation.Change, isHidden bool) (writes []rbac.Write) {
+func rbacWrites(changes []mutation.Change, isHidden bool) (writes []rbac.RoleOrBindingChange) {
 	for _, c := range changes {
 		for _, w := range journal.RBACWrites(c) {
 			w.Hidden = isHidden
@@ -46,19 +46,20 @@ func hidesRights(hiddenFields []object.Path) bool {
 	return slices.ContainsFunc(hiddenFields, func(path object.Path) bool { return slices.Contains(rbac.PermissionFields, path[0]) })
 }
 
-func rightsIn(cluster string, listings []rbac.ListResult, writes []rbac.Write) (all []RightsChange) {
-	for _, c := range rbac.Changes(listings, writes) {
-		all = append(all, RightsChange{Change: c, Cluster: cluster, Sensitive: c.IsSensitive()})
+func rightsIn(cluster string, listings []rbac.ListResult, writes []rbac.RoleOrBindingChange) (all []RightsChange) {
+	for _, c := range rbac.PermissionChanges(listings, writes) {
+		all = append(all, RightsChange{PermissionChange: c, Cluster: cluster, Sensitive: c.IsSensitive()})
 	}
 	return all
 }
 
 // sortedAndMasked sorts permission changes by risk, masks secrets in them, and removes the details of hidden ones.
 func sortedAndMasked(all []RightsChange, redactor *redact.Redactor) []RightsChange {
-	slices.SortStableFunc(all, func(a, b RightsChange) int { return rbac.CompareByRisk(a.Change, b.Change) })
+	slices.SortStableFunc(all, func(a, b RightsChange) int { return rbac.CompareByRisk(a.PermissionChange, b.PermissionChange) })
 	for i, r := range all {
-		if all[i].Change = r.Masked(redactor.MaskDistinctiveSecrets); r.Hidden {
-			all[i].Change = rbac.Change{Subjects: []rbac.Ref{}, Effect: r.Effect, Rights: []rbac.Right{}, Hidden: true}
+		if all[i].PermissionChange = r.Masked(redactor.MaskDistinctiveSecrets); r.Hidden {
+			all[i].PermissionChange = rbac.PermissionChange{Subjects: []rbac.Ref{}, Effect: r.Effect, Rights: []rbac.PermissionGroup{},
+				Hidden: true}
 		}
 	}
 	return all
@@ -66,7 +67,7 @@ func sortedAndMasked(all []RightsChange, redactor *redact.Redactor) []RightsChan
 
 // rightsOfCommand returns the permission changes of a hawser command that runs without Ansible, and so uses a single
 // cluster.
-func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view change.View) []RightsChange {
+func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view change.DisplaySettings) []RightsChange {
 	var listings []rbac.ListResult
 	for _, e := range entries {
 		listings = append(listings, e.RBAC...)
@@ -77,7 +78,7 @@ func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view ch
 // rights returns the permission changes of the whole run, applying the writes in the order in which their calls
 // started. A task with check_mode: true is evaluated alone, because its writes never affect the other tasks.
 func (r reporter) rights() (all []RightsChange) {
-	listings, writes := map[string][]rbac.ListResult{}, map[string][]rbac.Write{}
+	listings, writes := map[string][]rbac.ListResult{}, map[string][]rbac.RoleOrBindingChange{}
 	for _, call := range r.Calls {
 		for _, e := range slices.Concat(call.Entries, call.DiscardedEntries) {
 			if len(e.RBAC) > 0 {

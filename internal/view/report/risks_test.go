@@ -45,34 +45,34 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 	small, large := fmt.Sprintf(crd, ""), fmt.Sprintf(crd, "private: {type: string}")
 	const noGain, noLoss = "give nobody a new right", "No CRD that is listed loses a field"
 	for name, c := range map[string]struct {
-		call         journal.Call
+		call         journal.PluginCall
 		has, lacking string
 	}{
-		"a gain": {journal.Call{Entries: edit(t, narrow, wide)}, "list on secrets named private", noGain},
-		"a loss": {journal.Call{Entries: edit(t, wide, narrow)}, noGain, "gains in"},
+		"a gain": {journal.PluginCall{Entries: edit(t, narrow, wide)}, "list on secrets named private", noGain},
+		"a loss": {journal.PluginCall{Entries: edit(t, wide, narrow)}, noGain, "gains in"},
 		"a role's label": {
-			journal.Call{Entries: edit(t, wide, fmt.Sprintf(role, 2, "get, list", "private"))}, noGain, "Rights",
+			journal.PluginCall{Entries: edit(t, wide, fmt.Sprintf(role, 2, "get, list", "private"))}, noGain, "Rights",
 		},
 		"a gain under no_log": {
-			journal.Call{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private",
+			journal.PluginCall{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private",
 		},
 		"a gain in hidden rules": {
-			journal.Call{Entries: edit(t, narrow, wide), HiddenFields: []object.Path{{"rules"}}}, "Somebody gains", "private",
+			journal.PluginCall{Entries: edit(t, narrow, wide), HiddenFields: []object.Path{{"rules"}}}, "Somebody gains", "private",
 		},
 		"a secret as a name": {
-			journal.Call{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up",
+			journal.PluginCall{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up",
 		},
-		"a new field":               {journal.Call{Entries: edit(t, small, large)}, noLoss, "@@"},
-		"a lost field":              {journal.Call{Entries: edit(t, large, small)}, "removes private (v1)", noLoss},
-		"a lost field under no_log": {journal.Call{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
-		"a new host under no_log":   {journal.Call{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
+		"a new field":               {journal.PluginCall{Entries: edit(t, small, large)}, noLoss, "@@"},
+		"a lost field":              {journal.PluginCall{Entries: edit(t, large, small)}, "removes private (v1)", noLoss},
+		"a lost field under no_log": {journal.PluginCall{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
+		"a new host under no_log":   {journal.PluginCall{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
 		"a lost field that is hidden": {
-			journal.Call{Entries: edit(t, large, small), HiddenFields: []object.Path{{"spec", "versions"}}}, "removes ***", "private",
+			journal.PluginCall{Entries: edit(t, large, small), HiddenFields: []object.Path{{"spec", "versions"}}}, "removes ***", "private",
 		},
 		"a new host that is hidden": {
-			journal.Call{Entries: edit(t, "", ingress), HiddenFields: []object.Path{{"spec"}}}, "new host ***", "private",
+			journal.PluginCall{Entries: edit(t, "", ingress), HiddenFields: []object.Path{{"spec"}}}, "new host ***", "private",
 		},
-		"a deleted CRD": {journal.Call{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
+		"a deleted CRD": {journal.PluginCall{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := previewOf(c.call)
@@ -88,7 +88,7 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 }
 
 func TestAnIncompletePreviewGivesNoAssurance(t *testing.T) {
-	j := previewOf(journal.Call{Entries: edit(t, fmt.Sprintf(role, 1, "get", ""), fmt.Sprintf(role, 2, "get", ""))})
+	j := previewOf(journal.PluginCall{Entries: edit(t, fmt.Sprintf(role, 1, "get", ""), fmt.Sprintf(role, 2, "get", ""))})
 	script := journal.Task{Name: "script", Action: "command"}
 	j.Steps = append(j.Steps, &journal.Step{Task: script, Check: true, ModuleWasCalled: true, Skipped: true})
 	Lacks(t, report.FromJournal(j, true).Text(false), "give nobody")
@@ -96,7 +96,7 @@ func TestAnIncompletePreviewGivesNoAssurance(t *testing.T) {
 
 func TestATaskThatOnlyChecksTakesNoRightBack(t *testing.T) {
 	granted := fmt.Sprintf(role, 1, "get", "")
-	j := previewOf(journal.Call{Entries: edit(t, "", granted)}, journal.Call{Entries: edit(t, granted, ""), AlwaysCheck: true})
+	j := previewOf(journal.PluginCall{Entries: edit(t, "", granted)}, journal.PluginCall{Entries: edit(t, granted, ""), AlwaysCheck: true})
 	Contains(t, report.FromJournal(j, false).Text(false), "gains in a: get on secrets")
 }
 
@@ -123,9 +123,9 @@ func TestWhatSeveralTasksDoToOneWorkload(t *testing.T) {
 		"it is created and deleted again": {[]string{"", web(2, "a"), ""}, "runs a\n", "Restarted"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var calls []journal.Call
+			var calls []journal.PluginCall
 			for i := range len(c.states) - 1 {
-				calls = append(calls, journal.Call{Entries: edit(t, c.states[i], c.states[i+1])})
+				calls = append(calls, journal.PluginCall{Entries: edit(t, c.states[i], c.states[i+1])})
 			}
 			shown := report.FromJournal(previewOf(calls...), true).Text(false)
 			Contains(t, shown, c.has)
@@ -175,7 +175,7 @@ func TestClaimsAreNeverFoldedAwayAmongOtherDeletions(t *testing.T) {
 func TestALongLineOfRightsIsAlsoGivenInFull(t *testing.T) {
 	run := sample.RiskyUpgrade()
 	for i := range 30 {
-		right := rbac.Right{Verbs: []string{"get"}, Resources: []string{fmt.Sprint("things", i)}}
+		right := rbac.PermissionGroup{Verbs: []string{"get"}, Resources: []string{fmt.Sprint("things", i)}}
 		run.Rights[1].Rights = append(run.Rights[1].Rights, right)
 	}
 	for _, view := range []string{run.Text(false), run.Markdown(0), run.HTML()} {

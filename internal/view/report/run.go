@@ -60,10 +60,11 @@ func FromChanges(changes []change.Entry, notices journal.Notices) Run {
 }
 
 // FromJournalEntries builds the report of a hawser command, such as "hawser diff", from the writes of its preview.
-func FromJournalEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
+func FromJournalEntries(view change.DisplaySettings, entries []journal.Entry, notices journal.Notices, servers []journal.Server,
+	at time.Time) Run {
 	changes := journal.NetChanges(entries)
 	notices.RedundantWarnings = slices.Concat(notices.RedundantWarnings, uncomparedWarnings(entries))
-	run := FromChanges(change.Entries(view.ShowAll(changes)), notices)
+	run := FromChanges(change.RenderEntries(view.MaskAndDiffAll(changes)), notices)
 	run.Uncompared = journal.UncomparedObjects(entries)
 	run.Rights = rightsOfCommand(entries, changes, view)
 	var reached clusters
@@ -130,5 +131,5 @@ func (r Run) entries() (entries []change.Entry) {
 	return entries
 }
 
-// Formats are the names of the report's output formats.
-var Formats = []string{"text", "markdown", "json", "html"}
+// OutputFormats are the names of the report's output formats.
+var OutputFormats = []string{"text", "markdown", "json", "html"}

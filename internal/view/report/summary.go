@@ -8,17 +8,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Summary has the number of changes for each action.
-type Summary struct {
+// ActionCounts has the number of changes for each action.
+type ActionCounts struct {
 	Create   int `json:"create"`
 	Update   int `json:"update"`
 	Recreate int `json:"recreate"`
 	Delete   int `json:"delete"`
 }
 
-// Summarise counts the changes for each action.
-func Summarise(entries []change.Entry) Summary {
-	var s Summary
+// CountActions counts the changes for each action.
+func CountActions(entries []change.Entry) ActionCounts {
+	var s ActionCounts
 	counts := map[mutation.Action]*int{
 		mutation.Create:   &s.Create,
 		mutation.Update:   &s.Update,
@@ -33,15 +33,15 @@ func Summarise(entries []change.Entry) Summary {
 	return s
 }
 
-// AsPlanned returns a line such as "2 to create, 1 to delete."
-func (s Summary) AsPlanned() string {
+// PlannedLine returns a line such as "2 to create, 1 to delete."
+func (s ActionCounts) PlannedLine() string {
 	return s.line(func(action mutation.Action) string { return "to " + string(action) })
 }
 
-// AsDone returns a line such as "2 created, 1 deleted."
-func (s Summary) AsDone() string { return s.line(mutation.Action.PastTense) }
+// DoneLine returns a line such as "2 created, 1 deleted."
+func (s ActionCounts) DoneLine() string { return s.line(mutation.Action.PastTense) }
 
-func (s Summary) line(word func(mutation.Action) string) string {
+func (s ActionCounts) line(word func(mutation.Action) string) string {
 	var parts []string
 	for i, count := range []int{s.Create, s.Update, s.Recreate, s.Delete} {
 		if count > 0 {

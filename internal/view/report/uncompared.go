@@ -11,7 +11,7 @@ import (
 
 // uncomparedObjects returns the objects that a read-only preview was not allowed to read. For a no_log task, the name
 // is masked.
-func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
+func uncomparedObjects(calls []*journal.PluginCall) (refs []object.Ref) {
 	var seen []object.Ref
 	for _, call := range calls {
 		for _, ref := range journal.UncomparedObjects(call.Entries) {
@@ -19,7 +19,7 @@ func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
 				continue
 			}
 			if seen = append(seen, ref); call.NoLog {
-				ref = object.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: redact.Masked}
+				ref = object.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: redact.MaskText}
 			}
 			refs = append(refs, ref)
 		}

@@ -30,13 +30,13 @@ func (u UnpredictableObject) String() string {
 
 // unknownOf returns the unpredictable fields in the writes of some module calls. A no_log task's object is listed only
 // if a live value is overwritten, and then only by its kind.
-func (r reporter) unknownOf(calls []*journal.Call) (found []UnpredictableObject) {
+func (r reporter) unknownOf(calls []*journal.PluginCall) (found []UnpredictableObject) {
 	for _, call := range calls {
 		entries := slices.SortedStableFunc(slices.Values(call.Entries), func(a, b journal.Entry) int { return a.Position - b.Position })
 		live := map[string]object.Object{}
 		for _, e := range entries {
 			if _, isKnown := live[e.Ref.ID()]; !isKnown {
-				live[e.Ref.ID()] = e.Live()
+				live[e.Ref.ID()] = e.RealObjectBefore()
 			}
 			if e.Unknown == nil || e.IsBookkeeping || !e.ChangesObject() || e.IsDeletion && e.HookEvents != "" {
 				continue
@@ -45,11 +45,11 @@ func (r reporter) unknownOf(calls []*journal.Call) (found []UnpredictableObject)
 				Ref: e.Unknown.WithNamePatterns(e.Ref), Cluster: r.clusterName(e.Server), Fields: e.Unknown.Fields,
 				OverwrittenFields: overwrittenFields(e, live[e.Ref.ID()]), previewed: e.Ref, finding: e.Unknown,
 			}
-			switch masked := []string{redact.Masked}; {
+			switch masked := []string{redact.MaskText}; {
 			case !call.NoLog:
 				found = append(found, u)
 			case len(u.OverwrittenFields) > 0:
-				ref := object.Ref{APIVersion: u.APIVersion, Kind: u.Kind, Name: redact.Masked}
+				ref := object.Ref{APIVersion: u.APIVersion, Kind: u.Kind, Name: redact.MaskText}
 				found = append(found, UnpredictableObject{Ref: ref, Cluster: u.Cluster, Fields: masked, OverwrittenFields: masked})
 			}
 		}

@@ -11,26 +11,28 @@ import (
 )
 
 func TestWhichWarningsTheSummaryRepeats(t *testing.T) {
-	secret := object.MustBuiltin("Secret").Ref("shop", "login")
+	secret := object.MustBuiltinResource("Secret").RefTo("shop", "login")
 	unread := journal.NewUncompared(secret, false)
 	drift := []mutation.Drift{{Ref: secret, Deleted: true}}
 	for name, c := range map[string]struct {
-		call journal.Call
+		call journal.PluginCall
 		want []string
 	}{
 		"a warning about listed drift is omitted": {
-			journal.Call{Notices: journal.Notices{Drift: drift, Warnings: []string{"a", "b"},
+			journal.PluginCall{Notices: journal.Notices{Drift: drift, Warnings: []string{"a", "b"},
 				RedundantWarnings: []string{"a"}}}, []string{"b"},
 		},
 		"a warning that only sounds like drift is kept": {
-			journal.Call{Notices: journal.Notices{Drift: drift, Warnings: []string{"the clock has drifted: 2s"}}},
+			journal.PluginCall{Notices: journal.Notices{Drift: drift, Warnings: []string{"the clock has drifted: 2s"}}},
 			[]string{"the clock has drifted: 2s"},
 		},
 		"a warning about a listed Secret is omitted": {
-			journal.Call{Entries: []journal.Entry{unread}, Notices: journal.Notices{Warnings: []string{unread.Reason}}}, []string{},
+			journal.PluginCall{Entries: []journal.Entry{unread}, Notices: journal.Notices{Warnings: []string{unread.Reason}}}, []string{},
 		},
 		"a warning about an unlisted Secret is kept": {
-			journal.Call{AlwaysCheck: true, Entries: []journal.Entry{unread}, Notices: journal.Notices{Warnings: []string{unread.Reason}}},
+			journal.PluginCall{
+				AlwaysCheck: true, Entries: []journal.Entry{unread}, Notices: journal.Notices{Warnings: []string{unread.Reason}},
+			},
 			[]string{"Secret shop/login could not be compared, because this user may not read Secrets"},
 		},
 	} {

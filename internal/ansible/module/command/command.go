@@ -62,21 +62,21 @@ func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	dir, unreachable := m.folder(t)
 	if err == nil && unreachable == nil {
-		err = s.CheckPrograms(dir, t.Run.Shadow)
+		err = s.CheckProgramsExist(dir, t.Run.Shadow)
 	}
 	if unreachable != nil && t.Run.AfterSkipped && m.maySkip {
-		err = known.Unknownf("its folder does not exist yet")
+		err = known.NotAllowedf("its folder does not exist yet")
 	}
 	if t.Run.Planning && t.Run.Shadow == nil {
-		err = known.Unknownf("its host has no shadow")
+		err = known.NotAllowedf("its host has no shadow")
 	}
 	if err != nil {
 		return task.Result{"left": err.Error()}, nil
 	}
 	if s.Writes {
-		t.SetAccess(run.Writes)
+		t.DeclareReadsOrWrites(run.Writes)
 	} else {
-		t.SetAccess(run.Reads)
+		t.DeclareReadsOrWrites(run.Reads)
 	}
 	t.Preview.UsedEndpoint = true
 	result := task.Result{"cmd": m.script, "stdout": "", "stderr": "", "rc": nil, "start": nil, "end": nil, "delta": nil, "msg": ""}
@@ -84,7 +84,7 @@ func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		result["cmd"] = m.argv
 	}
 	if unreachable != nil {
-		t.MarkFailed()
+		t.MarkWritesUnknown()
 		result["failed"], result["msg"] = true, "Unable to change directory before execution: "+unreachable.Error()
 		return result, nil
 	}
@@ -108,7 +108,7 @@ func (m *command) parse() (*script.Script, error) {
 }
 
 func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, unknown error) (task.Result, error) {
-	mentions := known.FindWriteHints(m.script + strings.Join(m.argv, " "))
+	mentions := known.FindSignsOfWrites(m.script + strings.Join(m.argv, " "))
 	result := task.Result{"names_write": mentions.Write, "may_write": mentions.MayWrite}
 	if unknown == nil {
 		result["uses_cluster"], result["writes_files"] = s.UsesCluster, s.WritesFiles
@@ -123,7 +123,7 @@ func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, 
 	if len(words) == 0 {
 		return result, nil
 	}
-	newPods, err := t.Run.NewPodIdentifiers(ctx, namespaces)
+	newPods, err := t.Run.KubectlArgsForNewPods(ctx, namespaces)
 	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(newPods, word) }) {
 		result["left"], result["needs_new_pod"] = "its pod does not run yet", true
 	}
@@ -175,16 +175,16 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 	start := time.Now()
 	ended, err := s.Run(ctx, options)
 	if err == nil && ended.Code != 0 && ended.MaySucceedInRealRun && m.maySkip {
-		err = known.Unknownf("it fails in the preview, perhaps for want of what a controller or a skipped task brings")
+		err = known.NotAllowedf("it fails in the preview, perhaps for want of what a controller or a skipped task brings")
 	}
 	if left, err := handleUnsupported(t, err); left != nil || err != nil {
 		return left, err
 	}
 	if ended.HasUnknownEffects {
-		t.MarkFailed()
+		t.MarkWritesUnknown()
 	}
 	if ended.Code != 0 && ended.MaySucceedInRealRun {
-		t.MarkMissingObject()
+		t.MarkFailureMayBeMissingObject()
 	}
 	t.Preview.RendersChart = ended.RendersChart
 	t.Notices.Releases = ended.Releases
@@ -232,18 +232,18 @@ func open(t *task.Task, config *credentials.Config, warn func(string)) (*store.S
 	if t.Check {
 		warn = t.Warn
 	}
-	return t.OpenWithWarnings(config, warn)
+	return t.OpenStoreWithWarnFunc(config, warn)
 }
 
-// handleUnsupported handles a program that was stopped halfway because it did something unsupported. In a preview, its writes are
-// discarded and the task counts as skipped. In a real run, the task fails.
+// handleUnsupported handles a program that was stopped halfway because it did something unsupported. In a preview, its
+// writes are discarded and the task counts as skipped. In a real run, the task fails.
 func handleUnsupported(t *task.Task, err error) (task.Result, error) {
-	unknown, isUnknown := errors.AsType[*known.Error](err)
+	unknown, isUnknown := errors.AsType[*known.NotAllowedError](err)
 	switch {
-	case t.NeedsState():
-		return task.Result{}, t.Discard()
+	case t.NeedsMoreRunFiles():
+		return task.Result{}, t.DiscardPreviewedWrites()
 	case isUnknown && t.Check:
-		return task.Result{"left": unknown.Error(), "discarded": true}, t.Discard()
+		return task.Result{"left": unknown.Error(), "discarded": true}, t.DiscardPreviewedWrites()
 	case isUnknown:
 		return nil, fmt.Errorf("the command was stopped, since the plan has it guarded, and %w", unknown)
 	}

@@ -16,7 +16,7 @@ import (
 // pythonModule runs another collection's Python module, such as community.okd.k8s, against the local endpoint. It takes
 // that module's connection options.
 type pythonModule struct {
-	auth           module.Auth
+	auth           module.ConnectionOptions
 	command, stdin string
 }
 
@@ -31,19 +31,19 @@ func (m *pythonModule) Run(ctx context.Context, t *task.Task) (task.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	t.SetAccess(run.Writes)
+	t.DeclareReadsOrWrites(run.Writes)
 	t.Preview.UsedEndpoint = true
 	s, err := m.auth.Connect(t)
 	if err != nil {
 		return nil, err
 	}
 	session := &endpoint.Session{MayWrite: true, Open: func(func(string)) (*store.Store, error) { return s, nil }}
-	ended, err := script.RunModule(ctx, m.command, stdin, session)
+	ended, err := script.RunPythonModule(ctx, m.command, stdin, session)
 	if left, err := handleUnsupported(t, err); left != nil || err != nil {
 		return left, err
 	}
 	if ended.HasUnknownEffects {
-		t.MarkFailed()
+		t.MarkWritesUnknown()
 	}
 	return task.Result{"rc": ended.Code, "stdout": ended.Stdout, "stderr": ended.Stderr}, nil
 }

@@ -43,7 +43,7 @@ var Plugin = task.Plugin{
     name: worker-3
     state: uncordon
 `,
-	Returns: []task.Return{{
+	Returns: []task.ReturnValueDoc{{
 		Name:        "result",
 		Type:        "str",
 		When:        "success",
@@ -54,14 +54,14 @@ var Plugin = task.Plugin{
 }
 
 type runner struct {
-	auth         module.Auth
+	auth         module.ConnectionOptions
 	name, state  string
 	podSelectors []string
 	options      *deleteOptions
 }
 
 type deleteOptions struct {
-	drain.Drain
+	drain.Drainer
 	timeout *int64
 	sleep   int64
 }
@@ -107,7 +107,7 @@ func (m *runner) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 }
 
 func (m *runner) drain(ctx context.Context, t *task.Task, client *store.Store) (summary string, err error) {
-	editor := edit.Editor{Store: client, Resource: object.MustBuiltin("Node")}
+	editor := edit.Editor{Store: client, Resource: object.MustBuiltinResource("Node")}
 	marked, err := editor.EditNamed(ctx, "", m.name, node.Cordon(m.state != "uncordon"))
 	already := "already "
 	mark := "unschedulable"
@@ -135,7 +135,7 @@ func (m *runner) drain(ctx context.Context, t *task.Task, client *store.Store) (
 		}
 		return "", err
 	}
-	removed, err := d.Remove(ctx, pods)
+	removed, err := d.EvictPods(ctx, pods)
 	if len(removed) > 0 && t.Check {
 		summary += fmt.Sprintf(" Would have deleted %d Pod(s) from node if not in check mode.", len(removed))
 	} else if len(removed) > 0 {
@@ -144,8 +144,8 @@ func (m *runner) drain(ctx context.Context, t *task.Task, client *store.Store) (
 	return summary, err
 }
 
-func (m *runner) settings(t *task.Task, client *store.Store) drain.Drain {
-	d := m.options.Drain
+func (m *runner) settings(t *task.Task, client *store.Store) drain.Drainer {
+	d := m.options.Drainer
 	d.Store = client
 	d.Node = m.name
 	d.Selector = strings.Join(m.podSelectors, ",")
@@ -160,11 +160,11 @@ func (m *runner) settings(t *task.Task, client *store.Store) drain.Drain {
 // phrases returns what kubernetes.core says for an error, where that differs from Hawser's own message.
 func phrases(err error) []string {
 	code := task.HTTPErrorIn(err).Code
-	if list, ok := errors.AsType[*drain.ListError](err); ok && code != 0 {
+	if list, ok := errors.AsType[*drain.PodListError](err); ok && code != 0 {
 		return []string{fmt.Sprintf("Failed to list pod from node %s due to: %s", list.Node, http.StatusText(code))}
 	}
 	if left, ok := errors.AsType[*drain.PodsLeftError](err); ok && code != 0 {
 		return []string{fmt.Sprintf("Failed to delete pod %s/%s due to", left.FirstRejected.Namespace, left.FirstRejected.Name)}
 	}
-	return module.NodePhrases(err)
+	return module.NodeErrorPhrases(err)
 }

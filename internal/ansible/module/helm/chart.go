@@ -57,7 +57,7 @@ func (o *chartOptions) updateRepositories(ctx context.Context, home *home.Home) 
 	if !o.updateCache {
 		return nil
 	}
-	return repository.UpdateAll(ctx, home)
+	return repository.UpdateAllIndexes(ctx, home)
 }
 
 func (o *chartOptions) load(ctx context.Context, home *home.Home, check bool) (charts.Chart, map[string]any, error) {
@@ -73,7 +73,7 @@ func (o *chartOptions) load(ctx context.Context, home *home.Home, check bool) (c
 	if err != nil {
 		return charts.Chart{}, nil, err
 	}
-	chart, err := charts.Load(ctx, home, o.source, charts.DependenciesFor(o.updateDependencies, check))
+	chart, err := charts.Load(ctx, home, o.source, charts.DependencyPolicyFor(o.updateDependencies, check))
 	return chart, merged, err
 }
 
@@ -92,11 +92,11 @@ func (o *chartOptions) addTo(c *command) {
 	for _, item := range o.set {
 		switch item.kind {
 		case "raw":
-			*c = append(*c, "--set", values.MaskValue(item.value))
+			*c = append(*c, "--set", values.MaskSetArgument(item.value))
 		case "file":
 			*c = append(*c, "--set-file", item.value)
 		default:
-			*c = append(*c, "--set-"+item.kind, values.MaskValue(item.value))
+			*c = append(*c, "--set-"+item.kind, values.MaskSetArgument(item.value))
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 )
 
-var commandReturns = []task.Return{
+var commandReturns = []task.ReturnValueDoc{
 	{
 		Name:        "command",
 		Type:        "str",
@@ -20,7 +20,7 @@ var commandReturns = []task.Return{
 	{Name: "stderr", Type: "str", When: "always", Description: "What it would print as errors."},
 }
 
-var rcReturn = task.Return{Name: "rc", Type: "int", When: "always", Description: "The exit code that it would have."}
+var rcReturn = task.ReturnValueDoc{Name: "rc", Type: "int", When: "always", Description: "The exit code that it would have."}
 
 // command is the helm command line that is equivalent to a task. It is returned in the result, as kubernetes.core does,
 // but is never run.
@@ -70,7 +70,7 @@ func (c command) resultWithHeading(heading, stdout string, err error) (task.Resu
 	if err == nil {
 		return result, nil
 	}
-	helm3 := helmtext.AsHelm3(err)
+	helm3 := helmtext.Helm3ErrorMessage(err)
 	stderr := "Error: " + heading + helm3
 	result["stderr"] = stderr + "\n"
 	if !strings.Contains(helm3, err.Error()) {

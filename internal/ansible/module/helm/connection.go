@@ -22,16 +22,16 @@ func (c *connection) declare(s *option.Set) {
 	s.Raw(&c.credentials.Kubeconfig, "kubeconfig",
 		"A kubeconfig: a path, or the content as a mapping. On a local connection a file may be encrypted with Ansible Vault. "+
 			"Without it, as in helm, `KUBECONFIG` is used, then `~/.kube/config`, then in-cluster credentials.").
-		Aliases("kubeconfig_path").Env("K8S_AUTH_KUBECONFIG")
+		Aliases("kubeconfig_path").EnvFallback("K8S_AUTH_KUBECONFIG")
 	s.String(&c.credentials.Context, "context", "The kubeconfig context to use; by default `HELM_KUBECONTEXT`.").
-		Aliases("kube_context").Env("K8S_AUTH_CONTEXT")
-	s.String(&c.credentials.Host, "host", "The API server's URL; by default `HELM_KUBEAPISERVER`.").Env("K8S_AUTH_HOST")
-	s.String(&c.credentials.Token, "api_key", "A bearer token; by default `HELM_KUBETOKEN`.").Env("K8S_AUTH_API_KEY").Secret()
+		Aliases("kube_context").EnvFallback("K8S_AUTH_CONTEXT")
+	s.String(&c.credentials.Host, "host", "The API server's URL; by default `HELM_KUBEAPISERVER`.").EnvFallback("K8S_AUTH_HOST")
+	s.String(&c.credentials.Token, "api_key", "A bearer token; by default `HELM_KUBETOKEN`.").EnvFallback("K8S_AUTH_API_KEY").NoLog()
 	s.InputPath(&c.credentials.CACert, "ca_cert",
 		"A file of the certificate authorities that may sign the API server's certificate; by default `HELM_KUBECAFILE`.").
-		Aliases("ssl_ca_cert").Env("K8S_AUTH_SSL_CA_CERT")
+		Aliases("ssl_ca_cert").EnvFallback("K8S_AUTH_SSL_CA_CERT")
 	s.Bool(&c.verify, "validate_certs", "Whether to verify the API server's certificate.").
-		Aliases("verify_ssl").Env("K8S_AUTH_VERIFY_SSL").Default(true)
+		Aliases("verify_ssl").EnvFallback("K8S_AUTH_VERIFY_SSL").Default(true)
 	declareBinaryPath(s)
 }
 
@@ -49,12 +49,12 @@ func declareBinaryPath(s *option.Set) {
 	s.Path(new(string), "binary_path", "Accepted and unused: Helm is built in.")
 }
 
-func (c *connection) target(t *task.Task, home *home.Home, namespace, name string) (*release.Target, error) {
+func (c *connection) target(t *task.Task, home *home.Home, namespace, name string) (*release.Manager, error) {
 	options := c.credentials
 	if !c.verify { // Only false is passed on, so that the default does not override a kubeconfig's insecure-skip-tls-verify.
 		options.VerifyTLS = &c.verify
 	}
-	return release.Connect(home, options, t.Open, namespace, name)
+	return release.NewManager(home, options, t.OpenStore, namespace, name)
 }
 
 // openHome opens Helm's configuration for a task. It masks the credentials in the given URLs and in Helm's settings.
@@ -72,14 +72,15 @@ func openHome(t *task.Task, addresses ...string) *home.Home {
 			t.Warnf("the repositories of earlier tasks are not known: %v", err)
 		}
 	}
-	t.Mask(append(append(download.CredentialsIn(addresses...), repository.StoredCredentials(home)...), home.Settings.KubeToken)...)
+	t.MaskInResult(append(append(download.CredentialsInURLs(addresses...), repository.StoredCredentials(home)...),
+		home.Settings.KubeToken)...)
 	return home
 }
 
 // writeHomeInShadow redirects a task's changes to Helm's repositories and logins into the shadow. Outside a plan's
 // preview it does nothing.
 func writeHomeInShadow(t *task.Task, home *home.Home) error {
-	if shadow, _ := t.FileTarget(); shadow == nil {
+	if shadow, _ := t.WhereToWriteFiles(); shadow == nil {
 		return nil
 	}
 	return home.UseShadow(true)

@@ -60,7 +60,7 @@ var helmPlugin = task.Plugin{
     namespace: shop
     state: absent
 `,
-	Returns: append([]task.Return{
+	Returns: append([]task.ReturnValueDoc{
 		{
 			Name: "status",
 			Type: "dict",
@@ -158,8 +158,8 @@ func (m *helmModule) Declare(s *option.Set) {
 		Default(false)
 	m.connection.declare(s)
 	s.RequiredIf("release_state", "present", "chart_ref")
-	s.Exclusive("replace", "history_max")
-	s.Exclusive("wait_timeout", "timeout")
+	s.MutuallyExclusive("replace", "history_max")
+	s.MutuallyExclusive("wait_timeout", "timeout")
 }
 
 func declareRecreate(s *option.Set, spec *release.Spec) {
@@ -180,7 +180,7 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	if !m.showSecrets && outcome.Notes != "" {
 		outcome.Notes = t.View.Redactor.MaskMessage(outcome.Notes)
 	}
-	t.Notices.Releases = outcome.Releases()
+	t.Notices.Releases = outcome.ReleaseChanges()
 	t.Notices.Drift = outcome.Drift
 	t.Notices.RedundantWarnings = outcome.DriftWarnings
 	if t.Check {
@@ -207,18 +207,18 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 func (m *helmModule) buildSpec(t *task.Task, home *home.Home) error {
 	spec := &m.spec
 	spec.KeepHistory = !m.purge
-	spec.Drift = release.Drift(m.drift)
+	spec.Drift = release.DriftPolicy(m.drift)
 	for _, e := range m.ignores {
-		ignore, err := drift.NewIgnore(e.kind, e.name, e.fields)
+		ignore, err := drift.NewIgnoreRules(e.kind, e.name, e.fields)
 		if err != nil {
 			return fmt.Errorf("drift_ignore: %w", err)
 		}
 		spec.DriftIgnore = append(spec.DriftIgnore, ignore)
 	}
 	// reset_values is true by default, and that default must not cancel an explicit reuse_values.
-	reset := m.reset && (t.Options.Given("reset_values") || !m.reuse && !m.resetThenReuseValues)
-	spec.Reuse = release.ReuseFor(reset, m.reuse, m.resetThenReuseValues)
-	return cmp.Or(m.applyTo(spec, home), spec.Check())
+	reset := m.reset && (t.Options.WasGiven("reset_values") || !m.reuse && !m.resetThenReuseValues)
+	spec.Reuse = release.ValuesReuseModeFor(reset, m.reuse, m.resetThenReuseValues)
+	return cmp.Or(m.applyTo(spec, home), spec.Validate())
 }
 
 func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (outcome release.Outcome, err error) {
@@ -231,7 +231,7 @@ func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (
 	}
 	spec := m.spec
 	if m.state == "absent" {
-		return target.Remove(ctx, spec)
+		return target.Uninstall(ctx, spec)
 	}
 	if spec.Chart, spec.Values, err = m.chart.load(ctx, home, t.Check); err != nil {
 		return outcome, err
@@ -239,5 +239,5 @@ func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (
 	if spec.PostRenderer, err = charts.FindPostRenderer(ctx, home, m.postRenderer); err != nil {
 		return outcome, err
 	}
-	return target.Ensure(ctx, spec)
+	return target.InstallOrUpgrade(ctx, spec)
 }

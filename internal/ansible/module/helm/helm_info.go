@@ -24,7 +24,7 @@ var infoPlugin = task.Plugin{
     namespace: shop
   register: shop
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name:        "status",
 			Type:        "dict",
@@ -68,7 +68,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err != nil {
 		return list.result("", err)
 	}
-	rev, err := target.Last(ctx)
+	rev, err := target.LastRevision(ctx)
 	if err != nil {
 		return list.result("", err)
 	}
@@ -85,7 +85,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	status := statusOf(rev)
 	if m.allValues {
-		values, err := charts.WithDefaults(rev.Chart, rev.Config)
+		values, err := charts.ValuesWithChartDefaults(rev.Chart, rev.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -97,9 +97,9 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		status["notes"] = "NOTES:\n" + rev.Info.Notes + "\n"
 	}
 	manifest, unreadable := revision.Parse("", rev.Manifest, false)
-	hooks, err := revision.Hooks(rev, false)
-	status["manifest"] = revision.Objects(manifest)
-	status["hooks"] = revision.Objects(hooks)
+	hooks, err := revision.ParseHooks(rev, false)
+	status["manifest"] = revision.ObjectsOf(manifest)
+	status["hooks"] = revision.ObjectsOf(hooks)
 	result["status"] = status
 	return result, cmp.Or(unreadable, err)
 }
@@ -110,7 +110,7 @@ func historyRows(revisions []*revision.Revision) []map[string]any {
 	for _, r := range slices.Backward(revisions) {
 		rows = append(rows, map[string]any{
 			"revision": r.Version, "updated": r.Info.LastDeployed.Format(time.RFC3339Nano), "status": r.Info.Status.String(),
-			"chart": revision.ChartName(r.Chart), "app_version": r.Chart.Metadata.AppVersion, "description": r.Info.Description,
+			"chart": revision.ChartNameAndVersion(r.Chart), "app_version": r.Chart.Metadata.AppVersion, "description": r.Info.Description,
 		})
 	}
 	return rows

@@ -25,8 +25,9 @@ var pluginPlugin = task.Plugin{
     plugin_version: v4.6.0
     verify: false
 `,
-	Returns: append([]task.Return{rcReturn, {Name: "msg", Type: "str", When: "always", Description: "What happened."}}, commandReturns...),
-	New:     func() task.Runner { return &pluginModule{} },
+	Returns: append([]task.ReturnValueDoc{rcReturn, {Name: "msg", Type: "str", When: "always", Description: "What happened."}},
+		commandReturns...),
+	New: func() task.Runner { return &pluginModule{} },
 }
 
 type pluginModule struct {
@@ -49,7 +50,7 @@ func (m *pluginModule) Declare(s *option.Set) {
 	s.RequiredIf("state", "present", "plugin_path")
 	s.RequiredIf("state", "absent", "plugin_name")
 	s.RequiredIf("state", "latest", "plugin_name")
-	s.Exclusive("plugin_name", "plugin_path")
+	s.MutuallyExclusive("plugin_name", "plugin_path")
 }
 
 func (m *pluginModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {
@@ -66,7 +67,7 @@ func (m *pluginModule) Run(ctx context.Context, t *task.Task) (task.Result, erro
 		done = "Plugin updated successfully"
 		missing = "Plugin not found"
 	}
-	installed := plugin.Installed(home)
+	installed := plugin.ListInstalled(home)
 	if !slices.ContainsFunc(installed, func(p plugin.Plugin) bool { return p.Name == m.name }) {
 		result := pluginList(installed)
 		result["msg"] = missing
@@ -87,11 +88,11 @@ func (m *pluginModule) install(ctx context.Context, t *task.Task, home *home.Hom
 	}
 	if !plugin.IsInstalledFrom(home, path) {
 		result, err := runPluginCommand(ctx, t, home, c, path, done)
-		if helmtext.IsUnverifiablePlugin(err) && !t.Options.Given("verify") {
+		if helmtext.IsUnverifiablePlugin(err) && !t.Options.WasGiven("verify") {
 			t.Warnf("the plugin at %s has no signature to verify; set verify: false to accept that", m.path)
 			result, err = runPluginCommand(ctx, t, home, append(c, "--verify=false"), path, done)
 		}
-		if !helmtext.IsPluginInstalled(err) {
+		if !helmtext.IsPluginAlreadyInstalled(err) {
 			return result, err
 		}
 	}

@@ -19,7 +19,7 @@ var pluginInfoPlugin = task.Plugin{
   hawser.k8s.helm_plugin_info:
   register: plugins
 `,
-	Returns: append([]task.Return{{
+	Returns: append([]task.ReturnValueDoc{{
 		Name:        "plugin_list",
 		Type:        "list",
 		When:        "always",
@@ -38,7 +38,7 @@ func (m *pluginInfo) Declare(s *option.Set) {
 func (m *pluginInfo) Run(_ context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t)
 	defer home.Close()
-	installed := plugin.Installed(home)
+	installed := plugin.ListInstalled(home)
 	result := pluginList(installed)
 	result["plugin_list"] = slices.DeleteFunc(installed, func(p plugin.Plugin) bool { return m.name != "" && p.Name != m.name })
 	return result, nil

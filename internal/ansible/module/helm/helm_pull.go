@@ -21,7 +21,7 @@ var pullPlugin = task.Plugin{
     destination: /srv/charts
     untar_chart: true
 `,
-	Returns: append([]task.Return{rcReturn, {
+	Returns: append([]task.ReturnValueDoc{rcReturn, {
 		Name:        "msg",
 		Type:        "str",
 		When:        "not changed",
@@ -31,7 +31,7 @@ var pullPlugin = task.Plugin{
 }
 
 type pull struct {
-	charts.Pull
+	charts.Puller
 	devel bool
 }
 
@@ -45,7 +45,7 @@ func (m *pull) Declare(s *option.Set) {
 	s.String(&m.RepoURL, "repo_url", "The repository in which to find `chart_ref`.").Aliases("url", "chart_repo_url")
 	s.String(&m.Username, "repo_username", "The user name for the repository or registry.").Aliases("username", "chart_repo_username")
 	s.String(&m.Password, "repo_password", "The password for the repository or registry.").
-		Aliases("password", "chart_repo_password").Secret()
+		Aliases("password", "chart_repo_password").NoLog()
 	s.Bool(&m.PassCredentials, "pass_credentials", "Whether to send the credentials also to other hosts that the index names.").
 		Default(false)
 	s.Bool(&m.PlainHTTP, "plain_http", "Whether to reach an OCI registry without TLS.").Default(false)
@@ -58,13 +58,13 @@ func (m *pull) Declare(s *option.Set) {
 	s.Bool(&m.Verify, "verify_chart", "Whether to verify the chart's signature. A chart that fails is not saved.").Default(false)
 	s.InputPath(&m.Keyring, "verify_chart_keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
 	declareBinaryPath(s)
-	s.Together("repo_username", "repo_password")
-	s.Exclusive("chart_version", "chart_devel")
+	s.RequiredTogether("repo_username", "repo_password")
+	s.MutuallyExclusive("chart_version", "chart_devel")
 }
 
 func (m *pull) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	var writes bool
-	m.Shadow, writes = t.FileTarget()
+	m.Shadow, writes = t.WhereToWriteFiles()
 	home := openHome(t, m.Ref, m.RepoURL)
 	defer home.Close()
 	if m.Version != "" && !m.Replace && m.IsAlreadyPresent(home) {
@@ -78,9 +78,9 @@ func (m *pull) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return c.resultWithCode("", nil)
 	}
 	if m.devel {
-		m.Version = charts.AnyVersion
+		m.Version = charts.AnyVersionConstraint
 	}
-	return c.resultWithCode(m.Pull.Run(ctx, home))
+	return c.resultWithCode(m.Puller.Run(ctx, home))
 }
 
 func (m *pull) commandLine() command {

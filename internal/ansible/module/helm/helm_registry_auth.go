@@ -26,7 +26,7 @@ var registryAuthPlugin = task.Plugin{
 }
 
 type registryAuth struct {
-	download.Access
+	download.TLSAndCredentials
 	host, state string
 }
 
@@ -34,15 +34,15 @@ func (m *registryAuth) Declare(s *option.Set) {
 	s.String(&m.host, "host", "The registry's host, with its port if it has one.").Aliases("registry_url").Required()
 	s.String(&m.state, "state", "Whether to log in or out.").Choices("present", "absent").Default("present")
 	s.String(&m.Username, "username", "The user name.").Aliases("repo_username")
-	s.String(&m.Password, "password", "The password or token.").Aliases("repo_password").Secret()
+	s.String(&m.Password, "password", "The password or token.").Aliases("repo_password").NoLog()
 	s.Bool(&m.Insecure, "insecure", "Whether to skip checking the registry's certificate.").Default(false)
 	s.Bool(&m.PlainHTTP, "plain_http", "Whether to reach the registry without TLS.").Default(false)
 	s.InputPath(&m.CAFile, "ca_file", "A file of the certificate authorities that may sign the registry's certificate.")
 	s.InputPath(&m.CertFile, "cert_file", "A client certificate file.")
 	s.InputPath(&m.KeyFile, "key_file", "The client certificate's key file.")
 	declareBinaryPath(s)
-	s.Together("username", "password")
-	s.Together("key_file", "cert_file")
+	s.RequiredTogether("username", "password")
+	s.RequiredTogether("key_file", "cert_file")
 }
 
 func (m *registryAuth) Run(ctx context.Context, t *task.Task) (task.Result, error) {
@@ -69,7 +69,7 @@ func (m *registryAuth) Run(ctx context.Context, t *task.Task) (task.Result, erro
 		c.value("--ca-file", m.CAFile)
 		c.value("--cert-file", m.CertFile)
 		c.value("--key-file", m.KeyFile)
-		changed, err = registry.Login(ctx, home, host, m.Access, t.Check)
+		changed, err = registry.Login(ctx, home, host, m.TLSAndCredentials, t.Check)
 	}
 	result, err := c.result("", err)
 	result["changed"] = changed

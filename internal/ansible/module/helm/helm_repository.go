@@ -24,7 +24,7 @@ var repositoryPlugin = task.Plugin{
     name: example
     url: https://charts.example.com
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{Name: "command", Type: "str", When: "changed", Description: commandReturns[0].Description},
 		{Name: "stdout", Type: "str", When: "changed", Description: commandReturns[1].Description},
 		{Name: "stderr", Type: "str", When: "changed", Description: commandReturns[2].Description},
@@ -48,7 +48,7 @@ func (m *repositoryModule) Declare(s *option.Set) {
 		Aliases("state").Choices("present", "absent").Default("present")
 	s.String(&e.Username, "repo_username", "The user name for basic authentication.").Aliases("username")
 	s.String(&e.Password, "repo_password", "The password for basic authentication. Helm keeps it in `repositories.yaml`.").
-		Aliases("password").Secret()
+		Aliases("password").NoLog()
 	s.Bool(&e.PassCredentialsAll, "pass_credentials", "Whether to send the credentials also to other hosts that the index names.").
 		Default(false)
 	s.Bool(&e.InsecureSkipTLSVerify, "insecure_skip_tls_verify", "Whether to skip checking the repository's certificate.").
@@ -57,7 +57,7 @@ func (m *repositoryModule) Declare(s *option.Set) {
 		"Whether to replace a repository of this name and download its index again. That always counts as a change.").
 		Aliases("force").Default(false)
 	declareUnusedConnection(s)
-	s.Together("repo_username", "repo_password")
+	s.RequiredTogether("repo_username", "repo_password")
 	s.RequiredIf("repo_state", "present", "repo_url")
 }
 
@@ -78,13 +78,13 @@ func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, 
 		c = m.addCommand()
 		stdout = "%q has been added to your repositories\n"
 		changed, err = m.add(ctx, t, home, existing)
-	} else if changed && !home.WritesRepositories() {
-		repository.Remember(home, m.entry.Name, nil)
+	} else if changed && !home.MayWriteRepositoryFiles() {
+		repository.RecordPreviewedChange(home, m.entry.Name, nil)
 	} else if changed {
 		changed, err = repository.Remove(ctx, home, m.entry.Name)
 	}
 	switch {
-	case errors.Is(err, repository.ErrExists):
+	case errors.Is(err, repository.ErrExistsWithOtherURL):
 		// Playbooks match the opening words, which are those of kubernetes.core.
 		return nil, fmt.Errorf("Repository already have a repository named %s, with another URL; set force_update: true to replace it",
 			m.entry.Name)
@@ -94,7 +94,7 @@ func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, 
 			result["repo_url"] = m.entry.URL
 		}
 		return result, nil
-	case err != nil || !home.WritesRepositories():
+	case err != nil || !home.MayWriteRepositoryFiles():
 		stdout = ""
 	default:
 		stdout = fmt.Sprintf(stdout, m.entry.Name)
@@ -113,13 +113,13 @@ func (m *repositoryModule) add(ctx context.Context, t *task.Task, home *home.Hom
 		return false, errors.New("an OCI registry is not added as a repository; " +
 			"give chart_ref the oci:// URL, after helm_registry_auth if it needs a password")
 	case existing == nil || m.force:
-		if !home.WritesRepositories() {
-			repository.Remember(home, wanted.Name, wanted)
+		if !home.MayWriteRepositoryFiles() {
+			repository.RecordPreviewedChange(home, wanted.Name, wanted)
 			return true, nil
 		}
 		return repository.Add(ctx, home, wanted, m.force)
 	case !repository.SameURL(existing.URL, wanted.URL):
-		return false, repository.ErrExists
+		return false, repository.ErrExistsWithOtherURL
 	case wanted.Username != "" && (existing.Username != wanted.Username || existing.Password != wanted.Password),
 		wanted.InsecureSkipTLSVerify && !existing.InsecureSkipTLSVerify, wanted.PassCredentialsAll && !existing.PassCredentialsAll:
 		t.Warnf("the repository %s keeps the other credentials or settings that it has; set force_update: true to replace them",

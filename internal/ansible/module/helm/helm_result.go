@@ -20,11 +20,11 @@ func statusOf(rev *revision.Revision) map[string]any {
 	if rev == nil {
 		return nil
 	}
-	values := charts.AsStored(rev.Config)
+	values := charts.WithNumbersAsFloats(rev.Config)
 	return map[string]any{
 		"name": rev.Name, "namespace": rev.Namespace, "revision": strconv.Itoa(rev.Version),
 		"status": rev.Info.Status.String(), "updated": rev.Info.LastDeployed.String(),
-		"chart": revision.ChartName(rev.Chart), "app_version": rev.Chart.Metadata.AppVersion,
+		"chart": revision.ChartNameAndVersion(rev.Chart), "app_version": rev.Chart.Metadata.AppVersion,
 		"values": values, "release_values": values,
 	}
 }

@@ -29,7 +29,7 @@ var rollbackPlugin = task.Plugin{
     name: shop
     namespace: shop
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name:        "status",
 			Type:        "dict",
@@ -67,16 +67,16 @@ func (m *rollback) Declare(s *option.Set) {
 		Default(false)
 	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff and the logs of hooks show the values of Secrets.").Default(false)
 	m.connection.declare(s)
-	s.Exclusive("wait_timeout", "timeout")
+	s.MutuallyExclusive("wait_timeout", "timeout")
 }
 
 func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t)
 	defer home.Close()
-	if m.revision < 1 && t.Options.Given("revision") {
+	if m.revision < 1 && t.Options.WasGiven("revision") {
 		return nil, fmt.Errorf("revision is %d; give one from helm_info's history, or none for the last good one", m.revision)
 	}
-	if err := cmp.Or(m.applyTo(&m.spec, home), m.spec.Check()); err != nil {
+	if err := cmp.Or(m.applyTo(&m.spec, home), m.spec.Validate()); err != nil {
 		return nil, err
 	}
 	target, err := m.target(t, home, m.namespace, m.name)
@@ -92,7 +92,7 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	t.View.ShowSecrets = m.showSecrets
 	showHookLogs(t, result, outcome.HookRuns)
-	t.Notices.Releases = outcome.Releases()
+	t.Notices.Releases = outcome.ReleaseChanges()
 	t.AddDiffList(result)
 	return result, err
 }

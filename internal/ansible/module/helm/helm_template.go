@@ -25,13 +25,13 @@ var templatePlugin = task.Plugin{
   register: rendered
   changed_when: false
 `,
-	Returns: append([]task.Return{rcReturn}, commandReturns...),
+	Returns: append([]task.ReturnValueDoc{rcReturn}, commandReturns...),
 	New:     func() task.Runner { return &templateModule{} },
 }
 
 type templateModule struct {
 	chart     chartOptions
-	template  render.Template
+	template  render.OfflineRenderer
 	outputDir string
 }
 
@@ -79,7 +79,7 @@ func (m *templateModule) render(ctx context.Context, t *task.Task, home *home.Ho
 		}
 		return cmp.Or(out.String(), "\n"), nil
 	}
-	disk, writes := t.FileTarget()
+	disk, writes := t.WhereToWriteFiles()
 	if !writes {
 		return "", nil
 	}
@@ -90,11 +90,11 @@ func (m *templateModule) render(ctx context.Context, t *task.Task, home *home.Ho
 		}
 		out.WriteString("wrote " + path + "\n")
 	}
-	folder, err := disk.Untracked().PathForWriting(filepath.Clean(m.outputDir), shadow.Folder)
+	folder, err := disk.WithoutChangeTracking().PathForWriting(filepath.Clean(m.outputDir), shadow.Folder)
 	if err != nil {
 		return "", err
 	}
-	return out.String() + "\n", render.WriteRendered(folder, documents)
+	return out.String() + "\n", render.WriteRenderedFiles(folder, documents)
 }
 
 func (m *templateModule) commandLine() command {

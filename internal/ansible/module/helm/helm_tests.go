@@ -24,7 +24,7 @@ var testPlugin = task.Plugin{
     namespace: shop
     exclude: [shop-load-test]
 `,
-	Returns: []task.Return{
+	Returns: []task.ReturnValueDoc{
 		{
 			Name: "tests",
 			Type: "list",
@@ -41,7 +41,7 @@ var testPlugin = task.Plugin{
 type testModule struct {
 	connection
 	name, namespace, timeout string
-	filter                   release.Filter
+	filter                   release.TestFilter
 	showSecrets              bool
 }
 
@@ -67,7 +67,7 @@ func (m *testModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	tests, outcome, err := target.Test(ctx, m.filter, limit)
+	tests, outcome, err := target.RunTests(ctx, m.filter, limit)
 	t.View.ShowSecrets = m.showSecrets
 	rows := []map[string]any{}
 	for _, test := range tests {

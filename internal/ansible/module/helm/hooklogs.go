@@ -30,7 +30,7 @@ func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
 
 // showHookLogs puts the logs that hooks ask to show at the start of stderr, as Helm does. For a failed hook, it also
 // appends the last lines of its newest pod's log to the error.
-func showHookLogs(t *task.Task, result task.Result, runs []sdk.HookRun) {
+func showHookLogs(t *task.Task, result task.Result, runs []sdk.HookRunResult) {
 	var asked string
 	for _, run := range runs {
 		if run.ShowsLog {

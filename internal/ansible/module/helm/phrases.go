@@ -27,7 +27,7 @@ func connectionPhrases(err error) (phrases []string) {
 	if missing, ok := errors.AsType[*credentials.MissingContextError](err); ok && missing.Name != "" {
 		phrases = append(phrases, fmt.Sprintf("context %q does not exist", missing.Name))
 	}
-	if cluster.Status(err).Code == http.StatusUnauthorized {
+	if cluster.StatusOfError(err).Code == http.StatusUnauthorized {
 		return append(phrases, unreachable, "the server has asked for the client to provide credentials")
 	}
 	if failure, ok := errors.AsType[*cluster.ConnectionError](err); ok && !failure.IsFromExecPlugin() {

@@ -23,8 +23,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Drain holds the settings for draining one node.
-type Drain struct {
+// Drainer holds the settings for draining one node.
+type Drainer struct {
 	Store    *store.Store
 	Node     string
 	Selector string // a label selector for the pods to remove
@@ -37,8 +37,8 @@ type Drain struct {
 	Interval    time.Duration
 }
 
-// kubernetesCoreWording rewrites kubectl's messages into those of kubernetes.core, which playbooks match, and kubectl's flags into
-// module options.
+// kubernetesCoreWording rewrites kubectl's messages into those of kubernetes.core, which playbooks match, and kubectl's
+// flags into module options.
 var kubernetesCoreWording = strings.NewReplacer(
 	"Pods that declare no controller", "Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet",
 	"use --force to override", "use option force set to yes",
@@ -48,13 +48,13 @@ var kubernetesCoreWording = strings.NewReplacer(
 )
 
 // PodsToRemove returns the pods to evict, or an error that names the pods that prevent the drain.
-func (d Drain) PodsToRemove(ctx context.Context) ([]object.Object, error) {
-	pods, err := d.Store.Find(ctx, object.MustBuiltin("Pod"), cluster.Query{
+func (d Drainer) PodsToRemove(ctx context.Context) ([]object.Object, error) {
+	pods, err := d.Store.Find(ctx, object.MustBuiltinResource("Pod"), cluster.Query{
 		LabelSelector: d.Selector,
 		FieldSelector: "spec.nodeName=" + d.Node,
 	})
 	if err != nil {
-		return nil, &ListError{d.Node, err}
+		return nil, &PodListError{d.Node, err}
 	}
 	clientset, err := kubernetes.NewForConfigAndClient(&rest.Config{QPS: -1}, &http.Client{Transport: staticTransport(pods)})
 	if err != nil {
@@ -87,10 +87,10 @@ func (d Drain) PodsToRemove(ctx context.Context) ([]object.Object, error) {
 	}), nil
 }
 
-// staticTransport is an HTTP transport that answers the drain library's two requests without the server. The list of pods was
-// already read by Hawser's client, which retries. Every DaemonSet is reported to exist: checking would need a right
-// that kubernetes.core does not need, and the library would evict a missing DaemonSet's pods, which kubernetes.core
-// keeps.
+// staticTransport is an HTTP transport that answers the drain library's two requests without the server. The list of
+// pods was already read by Hawser's client, which retries. Every DaemonSet is reported to exist: checking would need a
+// right that kubernetes.core does not need, and the library would evict a missing DaemonSet's pods, which
+// kubernetes.core keeps.
 type staticTransport []object.Object
 
 func (pods staticTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -114,7 +114,7 @@ func (pods staticTransport) RoundTrip(request *http.Request) (*http.Response, er
 // kubernetes.core does.
 func withPlainDaemonSet(pod object.Object) object.Object {
 	pod = pod.Copy()
-	for _, owner := range pod.Objects("metadata", "ownerReferences") {
+	for _, owner := range pod.MapsAt("metadata", "ownerReferences") {
 		if owner.String("kind") == "DaemonSet" {
 			owner["apiVersion"] = "apps/v1"
 		}

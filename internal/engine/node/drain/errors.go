@@ -6,16 +6,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ListError means that a node's pods could not be listed.
-type ListError struct {
+// PodListError means that a node's pods could not be listed.
+type PodListError struct {
 	Node string
 	Err  error
 }
 
-func (e *ListError) Error() string {
+func (e *PodListError) Error() string {
 	return fmt.Sprintf("cannot list the pods of node %s: %v", e.Node, e.Err)
 }
-func (e *ListError) Unwrap() error { return e.Err }
+func (e *PodListError) Unwrap() error { return e.Err }
 
 // PodsLeftError means that a drain did not remove every pod. Its message names the pods, starting with those whose
 // removal the server rejected.

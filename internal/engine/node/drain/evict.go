@@ -21,10 +21,10 @@ import (
 
 const noTimeLimit = 100 * 365 * 24 * time.Hour
 
-// Remove evicts or deletes pods concurrently, and returns the pods that it removed. The error names every pod that is
+// EvictPods evicts or deletes pods concurrently, and returns the pods that it removed. The error names every pod that is
 // left. kubectl's own eviction loop is not used because it always waits, and because it evicts by name, so a retry
 // could hit a StatefulSet's new pod on another node.
-func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Object, error) {
+func (d Drainer) EvictPods(ctx context.Context, pods []object.Object) ([]object.Object, error) {
 	deadline := time.Now()
 	if d.Timeout != nil && *d.Timeout == 0 {
 		deadline = deadline.Add(noTimeLimit)
@@ -40,7 +40,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 			}
 			if failures[i] == nil && d.Timeout != nil && !d.Store.IsPreview() {
 				waiter := wait.Waiter{Store: d.Store, Timeout: time.Until(deadline), Interval: d.Interval}
-				failures[i] = waiter.UntilDeleted(ctx, object.MustBuiltin("Pod"), pod)
+				failures[i] = waiter.UntilDeleted(ctx, object.MustBuiltinResource("Pod"), pod)
 			}
 		})
 	}
@@ -58,7 +58,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 			continue
 		}
 		entry := fmt.Sprintf("%s/%s (%v)", pod.Namespace(), pod.Name(), failures[i])
-		if cluster.Status(failures[i]).Code != 0 {
+		if cluster.StatusOfError(failures[i]).Code != 0 {
 			refused = append(refused, entry)
 			if failure.cause == nil {
 				failure.FirstRejected = pod.Ref()
@@ -81,15 +81,15 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 }
 
 // isAlreadyTerminating reports whether a pod is already terminating, with a grace period that this drain would not shorten.
-func (d Drain) isAlreadyTerminating(pod object.Object) bool {
+func (d Drainer) isAlreadyTerminating(pod object.Object) bool {
 	return pod.IsTerminating() && (d.GracePeriod == nil || *d.GracePeriod >= pod.Int("metadata", "deletionGracePeriodSeconds"))
 }
 
 // evictWithRetry repeats an eviction until the pod's disruption budget allows it. It reports whether this call removed
 // the pod, or may have.
-func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position int, deadline time.Time) (bool, error) {
+func (d Drainer) evictWithRetry(ctx context.Context, pod object.Object, position int, deadline time.Time) (bool, error) {
 	const shortestPause = 100 * time.Millisecond
-	removal := mutation.NewDelete(object.MustBuiltin("Pod"), pod, metav1.DeleteOptions{GracePeriodSeconds: d.GracePeriod})
+	removal := mutation.NewDelete(object.MustBuiltinResource("Pod"), pod, metav1.DeleteOptions{GracePeriodSeconds: d.GracePeriod})
 	removal.Position = position
 	removal.RetriesUntilBudgetAllows = d.Timeout != nil
 	if !d.DisableEviction {

@@ -18,34 +18,35 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// Engine runs a module in the built binary, as the action plugin does. It bypasses Ansible, which takes a second to
+// ModuleRunner runs a module in the built binary, as the action plugin does. It bypasses Ansible, which takes a second to
 // start, so use it for behaviour that does not depend on Ansible.
-type Engine struct {
+type ModuleRunner struct {
 	Binary string // "hawser" by default
-	// InProcess makes Try, Run and Fail call the module directly, so that they work with -short and count as coverage.
+	// InProcess makes RunAllowingFailure, Run and RunExpectingFailure call the module directly, so that they work with
+	// -short and count as coverage.
 	InProcess   bool
 	Plugins     []task.Plugin // with InProcess, plugins in addition to those of the hawser binary
 	Kubeconfig  string
 	Check, Diff bool
 	NoLog       bool
 	Env         []string // NAME=value
-	Caller      task.Caller
+	Caller      task.CallingTask
 }
 
 // Command returns a command that runs a module. args is YAML, and is a format for fmt.Sprintf if there are formatArgs.
-func (e Engine) Command(t testing.TB, name, args string, formatArgs ...any) *exec.Cmd {
+func (e ModuleRunner) Command(t testing.TB, name, args string, formatArgs ...any) *exec.Cmd {
 	t.Helper()
-	binary := Hawser(t)
+	binary := HawserBinary(t)
 	if e.Binary != "" {
 		binary = filepath.Join(filepath.Dir(binary), e.Binary)
 	}
-	command := exec.Command(binary, task.Command)
+	command := exec.Command(binary, task.EngineSubcommand)
 	command.Stdin = strings.NewReader(JSON(e.request(t, name, args, formatArgs)))
-	command.Env = append(append(sandbox.IsolatedEnviron(), "KUBECONFIG="+e.Kubeconfig, "HOME="+Scratch(t)+"/no-home"), e.Env...)
+	command.Env = append(append(sandbox.IsolatedEnviron(), "KUBECONFIG="+e.Kubeconfig, "HOME="+SharedTempDir(t)+"/no-home"), e.Env...)
 	return command
 }
 
-func (e Engine) request(t testing.TB, name, args string, formatArgs []any) task.Request {
+func (e ModuleRunner) request(t testing.TB, name, args string, formatArgs []any) task.Request {
 	t.Helper()
 	request := task.Request{
 		Version:   version.Number,
@@ -61,7 +62,7 @@ func (e Engine) request(t testing.TB, name, args string, formatArgs []any) task.
 	return request
 }
 
-func (e Engine) serve(t testing.TB, request task.Request) object.Object {
+func (e ModuleRunner) serve(t testing.TB, request task.Request) object.Object {
 	t.Helper()
 	if e.Binary != "" || e.Env != nil {
 		t.Fatal("Binary and Env need a process of their own")
@@ -89,8 +90,8 @@ var isolateEnvironment = sync.OnceFunc(func() {
 	_ = os.Setenv("KUBECONFIG", os.DevNull)
 })
 
-// Try runs a module and returns its result, whether or not the module failed.
-func (e Engine) Try(t testing.TB, name, args string, formatArgs ...any) object.Object {
+// RunAllowingFailure runs a module and returns its result, whether or not the module failed.
+func (e ModuleRunner) RunAllowingFailure(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
 	if e.InProcess {
 		return e.serve(t, e.request(t, name, args, formatArgs))
@@ -108,19 +109,19 @@ func (e Engine) Try(t testing.TB, name, args string, formatArgs ...any) object.O
 }
 
 // Run runs a module and returns its result. It fails the test if the module fails.
-func (e Engine) Run(t testing.TB, name, args string, formatArgs ...any) object.Object {
+func (e ModuleRunner) Run(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
-	result := e.Try(t, name, args, formatArgs...)
+	result := e.RunAllowingFailure(t, name, args, formatArgs...)
 	if result.Bool("failed") {
 		t.Fatalf("%s failed: %s", name, result["msg"])
 	}
 	return result
 }
 
-// Fail runs a module that must fail, and returns its result. The message is result.String("msg").
-func (e Engine) Fail(t testing.TB, name, args string, formatArgs ...any) object.Object {
+// RunExpectingFailure runs a module that must fail, and returns its result. The message is result.String("msg").
+func (e ModuleRunner) RunExpectingFailure(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
-	result := e.Try(t, name, args, formatArgs...)
+	result := e.RunAllowingFailure(t, name, args, formatArgs...)
 	if !result.Bool("failed") {
 		t.Fatalf("%s should have failed, but gave %.2000s", name, JSON(result))
 	}
