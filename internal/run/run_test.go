@@ -155,3 +155,20 @@ func TestIgnoreErrorsCannotHideAWriteInDoubt(t *testing.T) {
 	_, err := SummariseAppliedPlan(&plan.Plan{}, j, false, false)
 	Contains(t, err, "in doubt")
 }
+
+func TestWhenAResultSaysThatTheExecPluginFailed(t *testing.T) {
+	for name, c := range map[string]struct{ pluginFailed, taskFailed, isAsync, want bool }{
+		"the plugin fails the task":                      {pluginFailed: true, taskFailed: true, want: true},
+		"the task fails for another reason":              {taskFailed: true},
+		"the task succeeds although the plugin failed":   {pluginFailed: true},
+		"an async result goes to the user as it is sent": {pluginFailed: true, taskFailed: true, isAsync: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			call := &PluginCall{Settings: Settings{IsAsync: c.isAsync}}
+			call.execPluginFailed.Store(c.pluginFailed)
+			result, err := call.SaveForLaterTasks(t.Context(), c.taskFailed)
+			Must(t, err)
+			Equal(t, "the result", result, CallResult{ExecPluginFailed: c.want})
+		})
+	}
+}
