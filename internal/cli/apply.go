@@ -49,7 +49,7 @@ func applyCommand(console *Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.run(command.Context(), run.ManifestsRun{Connection: client, Targets: targets, Options: w.options}, w.view)
+			return c.run(command.Context(), run.ManifestsRun{Connection: client, Targets: targets, Options: w.options}, w.display)
 		},
 	}
 	w.addFlags(command)

@@ -28,8 +28,8 @@ func collectionInstallCommand(path *string) *cobra.Command {
 }
 
 func installCollection(command *cobra.Command, path string, dropIn bool) error {
-	places := install.CollectionsPath(command.Context())
-	target, err := install.NewCollectionsFolder(cmp.Or(path, places[0].Root), linePrinter(command))
+	folders := install.CollectionsPath(command.Context())
+	target, err := install.NewCollectionsFolder(cmp.Or(path, folders[0].Root), linePrinter(command))
 	if err != nil {
 		return err
 	}
@@ -41,8 +41,8 @@ func installCollection(command *cobra.Command, path string, dropIn bool) error {
 		return err
 	}
 	if dropIn || target.HasDropIn() {
-		places = install.WithSitePackagesFolders(command.Context(), places)
-		if err := target.InstallDropIn(places); err != nil {
+		folders = install.WithSitePackagesFolders(command.Context(), folders)
+		if err := target.InstallDropIn(folders); err != nil {
 			return err
 		}
 	}
@@ -50,6 +50,6 @@ func installCollection(command *cobra.Command, path string, dropIn bool) error {
 	if err != nil {
 		return err
 	}
-	target.WarnOfProblems(places, here)
+	target.WarnOfProblems(folders, here)
 	return nil
 }

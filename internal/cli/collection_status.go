@@ -23,8 +23,8 @@ The exit code is 0 if the drop-in is in force, and 1 if it is not.`,
 			if err != nil {
 				return err
 			}
-			places := install.WithSitePackagesFolders(command.Context(), install.CollectionsPath(command.Context()))
-			if !install.PrintWhichCollectionIsUsed(places, here, linePrinter(command)) {
+			folders := install.WithSitePackagesFolders(command.Context(), install.CollectionsPath(command.Context()))
+			if !install.PrintWhichCollectionIsUsed(folders, here, linePrinter(command)) {
 				return ErrChanges
 			}
 			return nil

@@ -78,7 +78,7 @@ func (c *confirmation) requireTerminal(in *inputFlags) (err error) {
 	return err
 }
 
-func (c *confirmation) run(ctx context.Context, m run.ManifestsRun, view change.DisplaySettings) error {
+func (c *confirmation) run(ctx context.Context, m run.ManifestsRun, display change.DisplaySettings) error {
 	if c.yes {
 		interrupt.IgnoreSIGPIPE()
 		return c.finish(m.Apply(ctx))
@@ -88,7 +88,7 @@ func (c *confirmation) run(ctx context.Context, m run.ManifestsRun, view change.
 	if err != nil {
 		return err
 	}
-	shown := runOf(c.console, view, entries, journal.Notices{}, m.Connection.ServerForReport())
+	shown := runOf(c.console, display, entries, journal.Notices{}, m.Connection.ServerForReport())
 	if err := (&OutputFlag{}).PrintReport(shown); errors.Is(err, ErrChanges) {
 		question := fmt.Sprintf("Make these changes on %s?", c.console.Redactor.MaskMessage(m.Connection.Config().REST.Host))
 		if !c.terminal.confirm(ctx, shown.Text(false), question) {

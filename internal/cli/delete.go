@@ -57,7 +57,7 @@ func deleteCommand(console *Console) *cobra.Command {
 					target.Object.Set(client.Config().Namespace, "metadata", "namespace")
 				}
 			}
-			return c.run(command.Context(), run.ManifestsRun{Connection: client, Targets: targets, Options: options}, s.view)
+			return c.run(command.Context(), run.ManifestsRun{Connection: client, Targets: targets, Options: options}, s.display)
 		},
 	}
 	in.addFlags(command)

@@ -42,7 +42,7 @@ func diffCommand(console *Console) *cobra.Command {
 					return err
 				}
 			}
-			return output.Print(console, w.view, entries, journal.Notices{}, client.ServerForReport())
+			return output.Print(console, w.display, entries, journal.Notices{}, client.ServerForReport())
 		},
 	}
 	w.addFlags(command)

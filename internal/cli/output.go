@@ -28,18 +28,18 @@ func (o *OutputFlag) AddFlag(command *cobra.Command) {
 
 // Print prints the report of a preview of manifests or a chart on standard output. It returns ErrChanges unless the
 // preview proves that nothing changes.
-func (o *OutputFlag) Print(c *Console, view change.DisplaySettings, entries []journal.Entry, notices journal.Notices,
+func (o *OutputFlag) Print(c *Console, display change.DisplaySettings, entries []journal.Entry, notices journal.Notices,
 	servers ...journal.Server) error {
-	return o.PrintReport(runOf(c, view, entries, notices, servers...))
+	return o.PrintReport(runOf(c, display, entries, notices, servers...))
 }
 
-func runOf(c *Console, view change.DisplaySettings, entries []journal.Entry, notices journal.Notices,
+func runOf(c *Console, display change.DisplaySettings, entries []journal.Entry, notices journal.Notices,
 	servers ...journal.Server) report.Run {
 	notices.Warnings = c.Warnings()
 	for i, warning := range notices.RedundantWarnings {
 		notices.RedundantWarnings[i] = c.printable(warning)
 	}
-	return report.FromJournalEntries(view, entries, notices, servers, time.Now())
+	return report.FromJournalEntries(display, entries, notices, servers, time.Now())
 }
 
 // PrintReport prints a finished report on standard output. It returns ErrChanges if there are changes, or if the preview

@@ -21,7 +21,7 @@ import (
 type displayFlags struct {
 	hiddenFields []string
 	showSecrets  bool
-	view         change.DisplaySettings
+	display      change.DisplaySettings
 }
 
 func (s *displayFlags) addFlags(command *cobra.Command) {
@@ -41,9 +41,9 @@ func (s *displayFlags) complete(options *reconcile.Options, console *Console) er
 	if options.Concurrency < 1 {
 		return errors.New("--concurrency must be 1 or more")
 	}
-	s.view.Redactor = console.Redactor
-	err := s.view.Configure(s.hiddenFields, s.showSecrets)
-	options.Hidden = s.view.HiddenFields
+	s.display.Redactor = console.Redactor
+	err := s.display.Configure(s.hiddenFields, s.showSecrets)
+	options.Hidden = s.display.HiddenFields
 	return err
 }
 
@@ -51,12 +51,12 @@ func (s *displayFlags) complete(options *reconcile.Options, console *Console) er
 type writeFlags struct {
 	inputFlags
 	displayFlags
-	options    reconcile.Options
-	serverSide bool
-	manager    converge.ServerSideOptions
-	validate   string
-	prune      bool
-	set        prune.Options
+	options           reconcile.Options
+	serverSide        bool
+	serverSideOptions converge.ServerSideOptions
+	validate          string
+	prune             bool
+	set               prune.Options
 }
 
 var validations = map[string]string{"strict": metav1.FieldValidationStrict, "warn": "", "ignore": metav1.FieldValidationIgnore}
@@ -68,9 +68,10 @@ func (w *writeFlags) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	o := &w.options
 	flags.BoolVar(&w.serverSide, "server-side", false, "apply on the server's side")
-	flags.StringVar(&w.manager.FieldManager, "field-manager", cluster.FieldManager,
+	flags.StringVar(&w.serverSideOptions.FieldManager, "field-manager", cluster.FieldManager,
 		"with --server-side, the name that owns the applied fields")
-	flags.BoolVar(&w.manager.ForceConflicts, "force-conflicts", false, "with --server-side, take over fields that another manager owns")
+	flags.BoolVar(&w.serverSideOptions.ForceConflicts, "force-conflicts", false,
+		"with --server-side, take over fields that another manager owns")
 	flags.BoolVar(&o.Force, "force", false, "replace each object whole, instead of applying")
 	flags.BoolVar(&o.TakeOwnership, "take-ownership", false,
 		"remove fields that the manifests lack and that Hawser, kubernetes.core or kubectl wrote")
@@ -99,7 +100,7 @@ func (w *writeFlags) open(command *cobra.Command, p *progress) (*store.Connectio
 	o.FieldValidation = validations[w.validate]
 	o.Warn = p.warn
 	if w.serverSide {
-		o.ServerSide = &w.manager
+		o.ServerSide = &w.serverSideOptions
 	}
 	if err := w.complete(o, p.console); err != nil {
 		return nil, nil, err

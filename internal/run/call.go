@@ -25,7 +25,7 @@ const planState = "plan"
 // PluginCall is one invocation of a module or lookup within a playbook run.
 type PluginCall struct {
 	Settings
-	Access      ObjectAccess
+	Access      PluginAccessMode
 	Check, Diff bool
 	IsLookup    bool
 	// Transports holds the HTTP connections that the calls of one engine process share.
@@ -54,8 +54,8 @@ type PluginCall struct {
 // sees.
 func (c *PluginCall) SeesPreviewedWrites() bool { return c.assumed }
 
-// NeedsMoreRunFiles reports whether the engine needs a shared state that the controller did not send to this managed
-// host. The controller then repeats the request with that state.
+// NeedsMoreRunFiles reports whether the engine needs a file of the run's folder that the controller did not send to
+// this managed host. The controller then repeats the request with that file.
 func (c *PluginCall) NeedsMoreRunFiles() bool { return c.missing != "" }
 
 // PreviewState returns the state that the tasks of a preview share on this host, or nil outside a preview.
@@ -89,17 +89,17 @@ func (c *PluginCall) OpenStore(ctx context.Context, config *credentials.Config, 
 		return nil, err
 	}
 	options := store.Options{
-		Journal: &c.Log, MasksAllSecrets: c.Label != "", FindsCascades: c.Access == Writes && (c.Diff || c.Label != ""),
+		Journal: &c.Log, MasksAllSecrets: c.Label != "", FindsCascades: c.Access == WritesObjects && (c.Diff || c.Label != ""),
 	}
 	options.OnAssumedObject = c.assumedObjects.add
 	if options.ReadOnly, err = c.isReadOnly(); err != nil {
 		return nil, err
 	}
 	if c.Label != "" {
-		c.Log.Sink = &journal.SaveCallbacks{Begin: c.begin, Complete: c.complete}
+		c.Log.SaveCallbacks = &journal.SaveCallbacks{Begin: c.begin, Complete: c.complete}
 	}
 	hasWrites := false
-	guarded := c.Access == Writes && c.Approved && !c.Check
+	guarded := c.Access == WritesObjects && c.Approved && !c.Check
 	switch {
 	case c.Access != 0 && c.sharesPreview():
 		hasWrites, err = c.joinPreview(ctx, connection, &options)
@@ -112,14 +112,14 @@ func (c *PluginCall) OpenStore(ctx context.Context, config *credentials.Config, 
 	if options.Mode, err = c.mode(c.Access, c.Check, hasWrites); err != nil {
 		return nil, err
 	}
-	if c.Access == Writes && c.Label != "" {
+	if c.Access == WritesObjects && c.Label != "" {
 		if options.ListedRBAC, err = c.hostState(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if c.Access == Writes && c.Approved && !c.AlwaysCheck {
+	if c.Access == WritesObjects && c.Approved && !c.AlwaysCheck {
 		state := c.Folder.OpenSharded(ctx, planState)
-		options.Names = &plan.GeneratedNames{State: state, Task: c.Task, Item: c.Item}
+		options.GeneratedNames = &plan.GeneratedNames{State: state, Task: c.Task, Item: c.Item}
 		if guarded {
 			caller := plan.GuardedTask{Task: c.Task, NotReachedByPreview: c.NotPreviewedOnHost, HasRunBeenRefused: c.Folder.HasGuardRefusal}
 			options.Guard = plan.NewGuard(state, options.Cluster, caller)

@@ -19,9 +19,9 @@ import (
 
 // TaskGate is the part of a plan that the plan callback needs in order to decide whether a task may start.
 type TaskGate struct {
-	Admitted plan.AllowedTasks                           `json:"admitted"`
-	Commands map[string]map[string]plan.CommandGuardMode `json:"commands"`
-	End      *plan.StageEnd                              `json:"end"`
+	AllowedTasks plan.AllowedTasks                           `json:"admitted"`
+	Commands     map[string]map[string]plan.CommandGuardMode `json:"commands"`
+	End          *plan.StageEnd                              `json:"end"`
 	// Inert and Reading are patterns for the actions that may run without being in the plan, such as debug and stat.
 	Inert   string `json:"inert"`
 	Reading string `json:"reading"`

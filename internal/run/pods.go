@@ -13,10 +13,10 @@ import (
 // OpenStoreForPodAccess returns the Store in which a task such as k8s_exec looks for its pod. With HAWSER_PREVIEW=all
 // it shows previewed writes. A task that finds a live pod there still waits for it as usual.
 func (c *PluginCall) OpenStoreForPodAccess(ctx context.Context, config *credentials.Config, warn func(string)) (*store.Store, error) {
-	use, assumed := c.Access, c.assumed
-	defer func() { c.Access, c.assumed = use, assumed }()
+	access, assumed := c.Access, c.assumed
+	defer func() { c.Access, c.assumed = access, assumed }()
 	if c.Preview == previewAll && c.hasState() {
-		c.Access = Reads
+		c.Access = ReadsObjects
 	}
 	return c.OpenStore(ctx, config, warn)
 }

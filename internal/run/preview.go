@@ -19,8 +19,8 @@ import (
 
 // clusterPreview is the preview state of one cluster, shared by all Stores of one call.
 type clusterPreview struct {
-	memory  *preview.PreviewedObjects
-	unknown *plan.UnknownValueTracker
+	previewed *preview.PreviewedObjects
+	unknown   *plan.UnknownValueTracker
 }
 
 // joinPreview sets the Store's options so that it sees the previewed writes of the run's earlier tasks, and reports
@@ -37,22 +37,22 @@ func (c *PluginCall) joinPreview(ctx context.Context, connection *store.Connecti
 	if err != nil {
 		return false, err
 	}
-	c.assumed = c.assumed || c.Preview == previewAll && (c.Access == Writes || !shared.IsEmpty())
+	c.assumed = c.assumed || c.Preview == previewAll && (c.Access == WritesObjects || !shared.IsEmpty())
 	options.OnStaleRead = func(ref object.Ref) { c.warnOfStaleRead(ctx, ref) }
 	if c.AlwaysCheck {
-		options.Memory = preview.NewPreviewedObjects(shared.WithoutSaving())
+		options.PreviewedObjects = preview.NewPreviewedObjects(shared.WithoutSaving())
 		return !shared.IsEmpty(), nil
 	}
 	if c.previews == nil {
 		c.previews = map[*runfolder.SharedValues]*clusterPreview{}
 	}
 	if c.previews[shared] == nil {
-		c.previews[shared] = &clusterPreview{memory: preview.NewPreviewedObjects(shared)}
-		if c.Access == Writes && c.Planning {
+		c.previews[shared] = &clusterPreview{previewed: preview.NewPreviewedObjects(shared)}
+		if c.Access == WritesObjects && c.Planning {
 			c.previews[shared].unknown, err = c.trackUnknown(shared)
 		}
 	}
-	options.Memory, options.Unknown = c.previews[shared].memory, c.previews[shared].unknown
+	options.PreviewedObjects, options.UnknownTracker = c.previews[shared].previewed, c.previews[shared].unknown
 	return !shared.IsEmpty(), err
 }
 
@@ -61,7 +61,7 @@ func (c *PluginCall) joinPreview(ctx context.Context, connection *store.Connecti
 func (c *PluginCall) openPreview(ctx context.Context, name string) (*runfolder.SharedValues, error) {
 	const patience = 2 * time.Minute
 	open := c.Folder.ReadSharedValues
-	if c.Access == Writes {
+	if c.Access == WritesObjects {
 		open = c.Folder.ReadAndLock
 	}
 	// A second lock gets a timeout, because two hosts' commands could each hold the cluster that the other is waiting

@@ -18,19 +18,19 @@ import (
 
 func TestWhichModeATaskGets(t *testing.T) {
 	for name, c := range map[string]struct {
-		use              ObjectAccess
+		use              PluginAccessMode
 		preview          string
 		check, hasWrites bool
 		want             store.Mode
 	}{
-		"a writer":                        {Writes, "", false, false, store.Live},
-		"a writer in check mode":          {Writes, "", true, false, store.Preview},
-		"a writer in a preview":           {Writes, previewWrites, true, true, store.Preview},
-		"a writer with no memory":         {Writes, previewOff, true, false, store.Preview},
-		"a reader before any write":       {Reads, previewAll, true, false, store.Live},
-		"a reader that sees the preview":  {Reads, previewAll, true, true, store.PreviewReader},
-		"a lookup that sees the preview":  {Reads, previewAll, false, true, store.PreviewReader},
-		"a reader that stays live":        {Reads, previewWrites, true, true, store.WarningReader},
+		"a writer":                        {WritesObjects, "", false, false, store.Live},
+		"a writer in check mode":          {WritesObjects, "", true, false, store.Preview},
+		"a writer in a preview":           {WritesObjects, previewWrites, true, true, store.Preview},
+		"a writer with no memory":         {WritesObjects, previewOff, true, false, store.Preview},
+		"a reader before any write":       {ReadsObjects, previewAll, true, false, store.Live},
+		"a reader that sees the preview":  {ReadsObjects, previewAll, true, true, store.PreviewReader},
+		"a lookup that sees the preview":  {ReadsObjects, previewAll, false, true, store.PreviewReader},
+		"a reader that stays live":        {ReadsObjects, previewWrites, true, true, store.WarningReader},
 		"any other module in check mode":  {0, previewAll, true, false, store.Preview},
 		"any other module that runs live": {0, previewAll, false, false, store.Live},
 	} {
@@ -38,7 +38,7 @@ func TestWhichModeATaskGets(t *testing.T) {
 		Must(t, err)
 		Equal(t, name, mode, c.want)
 	}
-	_, err := Settings{Preview: "everything"}.mode(Writes, true, false)
+	_, err := Settings{Preview: "everything"}.mode(WritesObjects, true, false)
 	Contains(t, err, "off, writes or all")
 }
 
@@ -54,7 +54,7 @@ func callIn(folder *runfolder.Folder) *PluginCall {
 	c := &PluginCall{
 		Settings: Settings{Folder: folder, HostState: "host", Label: "l"}, Secrets: &secret.Set{}, Describe: func(*journal.PluginCall) {},
 	}
-	c.Log.Sink = &journal.SaveCallbacks{Begin: c.begin, Complete: c.complete}
+	c.Log.SaveCallbacks = &journal.SaveCallbacks{Begin: c.begin, Complete: c.complete}
 	return c
 }
 

@@ -44,13 +44,13 @@ func (c *PluginCall) saveSecrets(ctx context.Context) {
 		}
 	}
 	state, _ := c.hostState(context.WithoutCancel(ctx)) // If the state cannot be read, the next task that needs it reports that.
-	met := c.Secrets.Export()
-	for _, value := range met.Distinctive {
+	seen := c.Secrets.Export()
+	for _, value := range seen.Distinctive {
 		if len(value) <= maxSavedSecretLength && !state.Get(secretKey+value, new(string)) {
 			state.Put(secretKey+value, value)
 		}
 	}
-	for subject, values := range met.NoLogValues {
+	for subject, values := range seen.NoLogValues {
 		var earlier []string
 		if c.NoLog {
 			state.Get(concealedKey+subject, &earlier)

@@ -12,13 +12,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// ObjectAccess says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
-type ObjectAccess int
+// PluginAccessMode says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
+type PluginAccessMode int
 
-// The values of ObjectAccess. A plugin with the zero value, such as k8s_log, always uses the real cluster.
+// The values of PluginAccessMode. A plugin with the zero value, such as k8s_log, always uses the real cluster.
 const (
-	Reads ObjectAccess = iota + 1
-	Writes
+	ReadsObjects PluginAccessMode = iota + 1
+	WritesObjects
 )
 
 // The values of HAWSER_PREVIEW.
@@ -68,13 +68,13 @@ type Settings struct {
 func (s Settings) sharesPreview() bool { return s.Preview != "" && s.Preview != previewOff }
 
 // mode chooses the mode of a task's Store. hasWrites is set if earlier tasks of the preview have written something.
-func (s Settings) mode(use ObjectAccess, check, hasWrites bool) (store.Mode, error) {
+func (s Settings) mode(access PluginAccessMode, check, hasWrites bool) (store.Mode, error) {
 	switch {
-	case use != 0 && s.sharesPreview() && s.Preview != previewWrites && s.Preview != previewAll:
+	case access != 0 && s.sharesPreview() && s.Preview != previewWrites && s.Preview != previewAll:
 		return store.Live, fmt.Errorf("HAWSER_PREVIEW is %q; set it to off, writes or all", s.Preview)
-	case use != Reads && check:
+	case access != ReadsObjects && check:
 		return store.Preview, nil
-	case use != Reads || !hasWrites:
+	case access != ReadsObjects || !hasWrites:
 		return store.Live, nil
 	case s.Preview == previewAll:
 		return store.PreviewReader, nil

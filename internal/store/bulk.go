@@ -33,13 +33,13 @@ func (a ResourceAndRef) IsComplete() bool {
 // ReadInBulk speeds up reading many objects of one kind and namespace by listing them. The result has a key for each
 // object that a list could decide, with nil for an object that does not exist. The caller must read the rest one by
 // one: ReadInBulk gives up if the user may not list, or if the namespace has far more objects than were asked for.
-func (s *Store) ReadInBulk(ctx context.Context, addresses []ResourceAndRef) map[object.Ref]object.Object {
+func (s *Store) ReadInBulk(ctx context.Context, targets []ResourceAndRef) map[object.Ref]object.Object {
 	groups := map[object.Ref][]ResourceAndRef{}
-	for _, address := range addresses {
+	for _, target := range targets {
 		// CRDs are not listed, because those that the caller did not ask for can take megabytes.
-		if address.IsComplete() && address.GroupKind() != object.CRD {
-			key := address.Resource.RefTo(address.Namespace, "")
-			groups[key] = append(groups[key], address)
+		if target.IsComplete() && target.GroupKind() != object.CRD {
+			key := target.Resource.RefTo(target.Namespace, "")
+			groups[key] = append(groups[key], target)
 		}
 	}
 	maps.DeleteFunc(groups, func(_ object.Ref, group []ResourceAndRef) bool { return len(group) < minObjectsForList })
@@ -55,8 +55,8 @@ func (s *Store) ReadInBulk(ctx context.Context, addresses []ResourceAndRef) map[
 func (s *Store) listFor(ctx context.Context, group []ResourceAndRef) map[object.Ref]object.Object {
 	wanted := map[string]object.Ref{}
 	settled := map[object.Ref]object.Object{}
-	for _, address := range group {
-		wanted[address.Name] = address.Ref
+	for _, target := range group {
+		wanted[target.Name] = target.Ref
 	}
 	query := cluster.Query{Namespace: group[0].Namespace}
 	cursor := cluster.PageCursor{Limit: min(2*len(wanted), maxPageSize)}
@@ -93,24 +93,24 @@ func (s *Store) listFor(ctx context.Context, group []ResourceAndRef) map[object.
 // ReadAll returns the object that each reference names, or nil for an object that does not exist. If a reference's API
 // version is no longer served, another version of the kind is read.
 func (s *Store) ReadAll(ctx context.Context, refs []object.Ref) ([]object.Object, error) {
-	addresses := make([]ResourceAndRef, len(refs))
+	targets := make([]ResourceAndRef, len(refs))
 	for i, ref := range refs {
 		resource, err := s.ResolveAnyVersion(ctx, ref)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", ref, err)
 		}
-		addresses[i] = ResourceAndRef{resource, resource.RefTo(ref.Namespace, ref.Name)}
+		targets[i] = ResourceAndRef{resource, resource.RefTo(ref.Namespace, ref.Name)}
 	}
-	settled := s.ReadInBulk(ctx, addresses)
+	settled := s.ReadInBulk(ctx, targets)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	found, _ := parallel.Map(addresses, concurrentReads, func(address ResourceAndRef) (object.Object, error) {
-		if o, known := settled[address.Ref]; known || !address.IsComplete() || !address.Resource.SupportsGet() {
+	found, _ := parallel.Map(targets, concurrentReads, func(target ResourceAndRef) (object.Object, error) {
+		if o, known := settled[target.Ref]; known || !target.IsComplete() || !target.Resource.SupportsGet() {
 			return o, nil
 		}
-		o, err := s.Get(ctx, address.Resource, address.Namespace, address.Name)
+		o, err := s.Get(ctx, target.Resource, target.Namespace, target.Name)
 		if err != nil {
-			cancel(fmt.Errorf("cannot read %s: %w", address.Ref, err))
+			cancel(fmt.Errorf("cannot read %s: %w", target.Ref, err))
 		}
 		return o, nil
 	})

@@ -29,10 +29,10 @@ func (s *Store) checkPlan(ctx context.Context, m mutation.Mutation, e *journal.E
 	if !isRefusal || m.IsDeletion() || m.IsBookkeeping || !m.Resource.SupportsGet() {
 		return err
 	}
-	answer, err := s.top.DryRun(ctx, m)
+	result, err := s.top.DryRun(ctx, m)
 	switch {
 	case err == nil:
-		return s.Guard.RecheckAfterDryRun(e, answer, refusal)
+		return s.Guard.RecheckAfterDryRun(e, result, refusal)
 	case prefersServerError(refusal, m, err):
 		return err
 	}

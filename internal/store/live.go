@@ -45,12 +45,12 @@ func (l live) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendRes
 		return mutation.SendResult{}, err
 	}
 	if aggregated {
-		outcome := mutation.SendResult{Response: m.Live,
+		result := mutation.SendResult{Response: m.Live,
 			PredictionReason: "its API is aggregated, and that server might carry out a dry run"}
 		if !m.IsDeletion() {
-			outcome.Response, err = predict.ObjectAfterWrite(m.Live, m)
+			result.Response, err = predict.ObjectAfterWrite(m.Live, m)
 		}
-		return outcome, err
+		return result, err
 	}
 	if l.predictor != nil {
 		return l.predictor.DryRun(ctx, m)
@@ -61,37 +61,37 @@ func (l live) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendRes
 
 // Write sends a write to the cluster. If no response arrives, it reads the object back to see whether the write was
 // applied, and sends it again if not.
-func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.SendResult, err error) {
+func (l live) Write(ctx context.Context, m mutation.Mutation) (result mutation.SendResult, err error) {
 	if m.Ref.GroupKind() == object.CRD {
 		defer l.InvalidateDiscovery()
 	}
 	unanswered, timedOut := false, false
-	fate := mutation.HadNoEffect
+	effect := mutation.HadNoEffect
 	err = l.RetryWithBackoff(ctx, func() (bool, error) {
 		answer, err := l.SendWrite(ctx, m, false)
 		if unanswered = unanswered || cluster.IsNoResponseToWrite(err); err == nil || !unanswered {
-			outcome.Response = answer
+			result.Response = answer
 			return isQuotaConflict(m, err), err
 		}
 		timedOut = timedOut || cluster.IsTimeout(err)
 		// A slow first attempt may have been applied after all, in which case this error is only about the repeated
 		// request.
 		var now object.Object
-		if now, fate = l.readBack(ctx, m); fate == mutation.TookEffect || m.IsDeletion() && apierrors.IsNotFound(err) {
-			outcome = mutation.SendResult{Response: now, Recovered: true}
+		if now, effect = l.readBack(ctx, m); effect == mutation.TookEffect || m.IsDeletion() && apierrors.IsNotFound(err) {
+			result = mutation.SendResult{Response: now, Recovered: true}
 			return false, nil
 		}
 		return cluster.IsNoResponseToWrite(err), err
 	})
 	// The server keeps working on a request after the client has timed out, so the write may be applied after the
 	// object was read back.
-	if err != nil && (fate == mutation.Undetermined || timedOut && cluster.IsNoResponseToWrite(err)) {
+	if err != nil && (effect == mutation.Undetermined || timedOut && cluster.IsNoResponseToWrite(err)) {
 		err = &mutation.UnknownOutcomeError{Err: err}
 	}
 	if err == nil && m.Ref.GroupKind() == object.CRD && m.Action == mutation.Update {
-		l.awaitSchema(ctx, m.Live, outcome.Response)
+		l.awaitSchema(ctx, m.Live, result.Response)
 	}
-	return outcome, err
+	return result, err
 }
 
 // isQuotaConflict reports whether the ResourceQuota admission plugin refused a write with a conflict, because another

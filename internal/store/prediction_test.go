@@ -73,9 +73,9 @@ func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
 	} {
 		var outcomes [2]any
 		for i, readOnly := range []bool{true, false} {
-			outcome, err := f.Client.NewStore(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
+			result, err := f.Client.NewStore(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
 			Must(t, err)
-			outcomes[i] = []any{outcome.Response.Normalised(), outcome.Response.Get("status", "collisionCount")}
+			outcomes[i] = []any{result.Response.Normalised(), result.Response.Get("status", "collisionCount")}
 		}
 		Equal(t, name, outcomes[0], outcomes[1])
 	}

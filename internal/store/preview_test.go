@@ -98,7 +98,7 @@ func TestAPreviewOfSeveralTasksAgreesWithTheirRun(t *testing.T) {
 			}
 			previewed := map[string][]string{}
 			for name, readOnly := range map[string]bool{"by dry runs": false, "with reads alone": true} {
-				options := store.Options{Mode: store.Preview, ReadOnly: readOnly, Memory: f.playbookMemory()}
+				options := store.Options{Mode: store.Preview, ReadOnly: readOnly, PreviewedObjects: f.playbookMemory()}
 				var summaries string
 				summaries, previewed[name] = outcome(func() *store.Store { return f.Client.NewStore(options) })
 				Equal(t, name, summaries, c.want)
@@ -159,8 +159,8 @@ func TestWhatAListFindsAfterPreviewedWrites(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, c.given...)
 			before, memory := f.ObjectNames(t, c.kind, f.ns), f.playbookMemory()
-			f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, Memory: memory}), c.tasks...)
-			reader := f.Client.NewStore(store.Options{Mode: store.PreviewReader, Memory: memory})
+			f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, PreviewedObjects: memory}), c.tasks...)
+			reader := f.Client.NewStore(store.Options{Mode: store.PreviewReader, PreviewedObjects: memory})
 			resource, query := object.MustBuiltinResource(c.kind), cluster.Query{Namespace: f.ns, LabelSelector: c.selector}
 			found, err := reader.Find(t.Context(), resource, query)
 			Must(t, err)
@@ -186,7 +186,7 @@ func TestWhatAListFindsAfterPreviewedWrites(t *testing.T) {
 
 func TestAPreviewAddsUpWritesAgainstAQuota(t *testing.T) {
 	f := newFixture(t)
-	s := f.Client.NewStore(store.Options{Mode: store.Preview, Memory: f.playbookMemory()})
+	s := f.Client.NewStore(store.Options{Mode: store.Preview, PreviewedObjects: f.playbookMemory()})
 	f.mustRun(s, patch(`{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {secrets: "1"}}}`),
 		patch("{kind: Secret, metadata: {name: a}}"))
 	_, err := f.run(s, patch("{kind: Secret, metadata: {name: b}}"))
@@ -217,7 +217,8 @@ func TestWhatIsMissingIsOnlyAWarningUnlessItIsAPreflight(t *testing.T) {
 func TestPlainCheckModeReadsTheClusterAndWarnsOfStaleResults(t *testing.T) {
 	f := newFixture(t, configMap("changed", "data: {k: old}"), configMap("same", ""))
 	memory, configMaps := f.playbookMemory(), object.MustBuiltinResource("ConfigMap")
-	f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, Memory: memory}), patch(configMap("changed", "data: {k: new}")))
+	f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, PreviewedObjects: memory}),
+		patch(configMap("changed", "data: {k: new}")))
 	for name, c := range map[string]struct {
 		query cluster.Query
 		warns bool
@@ -228,7 +229,9 @@ func TestPlainCheckModeReadsTheClusterAndWarnsOfStaleResults(t *testing.T) {
 		"a list that does not have it":       {cluster.Query{LabelSelector: "a=b"}, false},
 	} {
 		warned := false
-		s := f.Client.NewStore(store.Options{Mode: store.WarningReader, Memory: memory, OnStaleRead: func(object.Ref) { warned = true }})
+		s := f.Client.NewStore(store.Options{
+			Mode: store.WarningReader, PreviewedObjects: memory, OnStaleRead: func(object.Ref) { warned = true },
+		})
 		_, err := s.Resolve(t.Context(), "v1", "ConfigMap")
 		Must(t, err)
 		c.query.Namespace = f.ns
@@ -242,7 +245,7 @@ func TestPlainCheckModeReadsTheClusterAndWarnsOfStaleResults(t *testing.T) {
 func TestAPreviewKnowsWhichPodsDoNotRunYet(t *testing.T) {
 	f := newFixture(t, "{kind: Pod, metadata: {name: live}, "+podSpec+"}", "{kind: Pod, metadata: {name: deleted}, "+podSpec+"}")
 	memory := f.playbookMemory()
-	s := f.Client.NewStore(store.Options{Mode: store.Preview, Memory: memory})
+	s := f.Client.NewStore(store.Options{Mode: store.Preview, PreviewedObjects: memory})
 	f.mustRun(s, patch("{kind: Pod, metadata: {name: new}, "+podSpec+"}"), remove("{kind: Pod, metadata: {name: deleted}}"),
 		patch(workload("StatefulSet", "", "a:1")))
 	for pod, want := range map[string]bool{"live": false, "unknown": false, "new": true, "deleted": true, "web-0": true} {

@@ -39,9 +39,9 @@ const (
 // Options configure a Store. With the zero value, the Store writes to the real cluster and keeps no journal.
 type Options struct {
 	Mode Mode
-	// Memory holds the previewed writes of the run's earlier tasks. It may be nil.
-	Memory      *preview.PreviewedObjects
-	OnStaleRead func(object.Ref)
+	// PreviewedObjects holds the previewed writes of the run's earlier tasks. It may be nil.
+	PreviewedObjects *preview.PreviewedObjects
+	OnStaleRead      func(object.Ref)
 	// OnAssumedObject is called for each object that a preview's read returns only because a controller is assumed to
 	// create it, such as a new Deployment's pod.
 	OnAssumedObject func(object.Ref)
@@ -59,14 +59,14 @@ type Options struct {
 	// ListedRBAC is set when a report must say whose rights change. It records which roles and bindings the run has
 	// already listed, so that each list is requested once.
 	ListedRBAC plan.KeyValueStore
-	// Unknown is set while a plan is being made. It marks the fields whose values are only known when the plan is
+	// UnknownTracker is set while a plan is being made. It marks the fields whose values are only known when the plan is
 	// applied.
-	Unknown *plan.UnknownValueTracker
+	UnknownTracker *plan.UnknownValueTracker
 
 	// Guard refuses writes that are not in the approved plan. Names supplies the names that the plan chose for objects
 	// with generateName.
-	Guard *plan.Guard
-	Names *plan.GeneratedNames
+	Guard          *plan.Guard
+	GeneratedNames *plan.GeneratedNames
 
 	// MasksAllSecrets registers Secrets for masking even when they are read as a result that the user asked for, as with
 	// k8s_info.
@@ -114,7 +114,7 @@ func (c *Connection) NewStore(options Options) *Store {
 		s.top = deletionWaiter{s.top, s.Guard}
 	}
 	settings := c.previewOptions(options.Quiet)
-	settings.Memory = options.Memory
+	settings.PreviewedObjects = options.PreviewedObjects
 	settings.OnAssumedObject = options.OnAssumedObject
 	settings.AssumesReady = options.Mode == PreviewReader
 	switch options.Mode {

@@ -50,11 +50,11 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 		e.Outcome = journal.Rejected
 		return e, errors.Join(err, s.completeInGuard(e))
 	}
-	outcome, err := s.send(ctx, m)
-	if e.RecordResult(m, outcome, err); s.ReadOnly && e.MayHaveHappened() && e.ChangesObject() {
+	result, err := s.send(ctx, m)
+	if e.RecordResult(m, result, err); s.ReadOnly && e.MayHaveHappened() && e.ChangesObject() {
 		e.PredictionReason = cmp.Or(e.PredictionReason, readonly.PredictionReason)
 	}
-	s.Unknown.MarkUnknownFields(&e)
+	s.UnknownTracker.MarkUnknownFields(&e)
 	s.Journal.UpdateEntry(e)
 	if unsaved := s.completeInGuard(e); unsaved != nil {
 		s.Journal.RecordSaveError(unsaved)
@@ -63,24 +63,24 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 }
 
 func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
-	outcome, err := s.top.Write(ctx, m)
+	result, err := s.top.Write(ctx, m)
 	switch m.Ref.GroupKind() {
 	case object.CRD:
 		s.schemas.forget()
 	case object.TokenRequest:
-		s.Secrets.Add(outcome.Response.String("status", "token"))
+		s.Secrets.Add(result.Response.String("status", "token"))
 	}
 	if !m.IsDeletion() && !m.IsBookkeeping {
 		s.cascades.ClearCache()
 	}
-	return outcome, s.withReadOnlyHint(err)
+	return result, s.withReadOnlyHint(err)
 }
 
 // DryRun returns what a write would do, as a dry run. It changes nothing and adds no journal entry.
 func (s *Store) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	s.collectSecrets(m)
-	outcome, err := s.top.DryRun(ctx, m)
-	return outcome, s.withReadOnlyHint(err)
+	result, err := s.top.DryRun(ctx, m)
+	return result, s.withReadOnlyHint(err)
 }
 
 func (s *Store) collectSecrets(m mutation.Mutation) {

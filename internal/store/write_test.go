@@ -67,8 +67,8 @@ func TestTheJournalNamesWhatElseAWriteDeletes(t *testing.T) {
 			f.mustRun(f.Client.NewStore(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), c.tasks...)
 			var names []string
 			for _, entry := range log.Entries() {
-				for _, lost := range entry.Cascade.NonEphemeral() {
-					names = append(names, lost.Name)
+				for _, dependant := range entry.Cascade.NonEphemeral() {
+					names = append(names, dependant.Name)
 				}
 			}
 			Equal(t, "also deleted", strings.Join(names, " "), c.want)

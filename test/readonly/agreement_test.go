@@ -166,7 +166,7 @@ func describe(outcome reconcile.ObjectOutcome) any {
 	}
 	c := outcome.Change
 	if c == nil {
-		return outcome.Leftovers
+		return outcome.LeftoverFields
 	}
 	before, after := withoutAssigned(c.Before), withoutAssigned(c.After)
 	fields := map[string]any{}
@@ -174,7 +174,7 @@ func describe(outcome reconcile.ObjectOutcome) any {
 		fields[path.String()] = after.Get(path...)
 	}
 	notes := slices.DeleteFunc(slices.Clone(c.Notes), func(note string) bool { return strings.HasPrefix(note, "if the server finds") })
-	return []any{c.Action, fields, append([]string{}, notes...), outcome.Leftovers}
+	return []any{c.Action, fields, append([]string{}, notes...), outcome.LeftoverFields}
 }
 
 // withoutAssigned replaces the values that differ from one creation to the next.

@@ -50,7 +50,7 @@ func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
 
 	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number,
 		moduleNames(plugins), moduleNames(helmPlugins),
-		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.Writes })))
+		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.WritesObjects })))
 	files["collection/"+install.BinariesPathFile] = install.BinariesPathFileContent("")
 	return files
 }

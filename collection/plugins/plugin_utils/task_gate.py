@@ -52,7 +52,7 @@ class TaskGate:
         return any(self._admitted.get(host, {}).get(self._task_id_of(one)) for one in internals.parent_includes(task))
 
     def _command_mode(self, step_task: Mapping[str, str]) -> str:
-        """Returns how the plan says a command must run (a plan.CommandMode in Go), or "" if the preview missed it."""
+        """Returns how the plan says a command must run (Go's plan.CommandGuardMode), or "" if it was not previewed."""
         modes = (self._commands.get(host, {}).get(step_task["id"]) for host in (step_task["host"], ""))
         return next(filter(None, modes), "")
 

@@ -33,12 +33,12 @@ func (t CollectionsFolder) kubernetesCoreFolder() string { return t.folder("kube
 func (t CollectionsFolder) HasDropIn() bool { return isDropIn(t.kubernetesCoreFolder()) }
 
 // InstallDropIn writes a kubernetes.core collection that routes tasks to hawser.k8s. If a real kubernetes.core is
-// installed here or in one of the places, the drop-in links to its plugins, so that code that imports them still works.
-func (t CollectionsFolder) InstallDropIn(places []SearchFolder) error {
+// installed here or in one of the search folders, the drop-in links to its plugins, so that code that imports them still works.
+func (t CollectionsFolder) InstallDropIn(folders []SearchFolder) error {
 	if err := t.setRealCopyAside(); err != nil {
 		return err
 	}
-	real := t.findRealCopy(places)
+	real := t.findRealCopy(folders)
 	err := replaceFolder(t.kubernetesCoreFolder(), func(staged string) error {
 		if err := t.linkPlugins(real, staged); err != nil {
 			return err

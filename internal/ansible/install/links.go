@@ -7,9 +7,9 @@ import (
 )
 
 // findRealCopy returns the folder of the real kubernetes.core to link to, or "".
-func (t CollectionsFolder) findRealCopy(places []SearchFolder) string {
-	for _, place := range append([]SearchFolder{{Root: t.Root}}, places...) {
-		folder := CollectionsFolder{Root: place.Root}.realCopy()
+func (t CollectionsFolder) findRealCopy(folders []SearchFolder) string {
+	for _, candidate := range append([]SearchFolder{{Root: t.Root}}, folders...) {
+		folder := CollectionsFolder{Root: candidate.Root}.realCopy()
 		if isFolder(filepath.Join(folder, "plugins")) {
 			return folder
 		}

@@ -8,23 +8,23 @@ import (
 
 // PrintWhichCollectionIsUsed prints which kubernetes.core Ansible would use for a playbook in the given folder, and
 // why. It reports whether that is a working drop-in.
-func PrintWhichCollectionIsUsed(places []SearchFolder, here string, say func(string, ...any)) (inForce bool) {
+func PrintWhichCollectionIsUsed(folders []SearchFolder, here string, say func(string, ...any)) (inForce bool) {
 	beside := SearchFolder{filepath.Join(here, "collections"), "in the collections folder beside the playbook"}
-	places = append([]SearchFolder{beside}, places...)
-	copies := foldersWithCollection(places, "kubernetes", "core")
+	folders = append([]SearchFolder{beside}, folders...)
+	copies := foldersWithCollection(folders, "kubernetes", "core")
 	if len(copies) == 0 {
 		say("The drop-in is not in force: Ansible finds no kubernetes.core; run 'hawser collection install --drop-in'")
-		for _, place := range places {
-			say("Searched %s, %s", place.Root, place.Reason)
+		for _, folder := range folders {
+			say("Searched %s, %s", folder.Root, folder.Reason)
 		}
 		return false
 	}
 	first := CollectionsFolder{Root: copies[0].Root, Printf: say}
-	inForce = first.printVerdict(copies[0].Reason, foldersWithCollection(places, "hawser", "k8s"))
+	inForce = first.printVerdict(copies[0].Reason, foldersWithCollection(folders, "hawser", "k8s"))
 	say("Ansible uses %s, the first that it finds: %s", first.kubernetesCoreFolder(), copies[0].Reason)
-	for _, place := range copies[1:] {
-		later := CollectionsFolder{Root: place.Root}
-		say("It hides %s in %s, %s", later.title(), later.kubernetesCoreFolder(), place.Reason)
+	for _, folder := range copies[1:] {
+		later := CollectionsFolder{Root: folder.Root}
+		say("It hides %s in %s, %s", later.title(), later.kubernetesCoreFolder(), folder.Reason)
 	}
 	if inForce {
 		first.describeLinks()
@@ -33,11 +33,11 @@ func PrintWhichCollectionIsUsed(places []SearchFolder, here string, say func(str
 	return inForce
 }
 
-// foldersWithCollection returns the places in which a collection is installed, without duplicates.
-func foldersWithCollection(places []SearchFolder, namespace, name string) (found []SearchFolder) {
-	for _, place := range places {
-		if isFolder(CollectionsFolder{Root: place.Root}.folder(namespace, name)) && indexOfFolder(found, place.Root) < 0 {
-			found = append(found, place)
+// foldersWithCollection returns the search folders in which a collection is installed, without duplicates.
+func foldersWithCollection(folders []SearchFolder, namespace, name string) (found []SearchFolder) {
+	for _, folder := range folders {
+		if isFolder(CollectionsFolder{Root: folder.Root}.folder(namespace, name)) && indexOfFolder(found, folder.Root) < 0 {
+			found = append(found, folder)
 		}
 	}
 	return found
@@ -51,7 +51,7 @@ func (t CollectionsFolder) title() string {
 }
 
 // printVerdict prints and reports whether this target's kubernetes.core routes tasks to Hawser. why is the reason that
-// Ansible searches this target, and hawsers are the places in which hawser.k8s is installed.
+// Ansible searches this target, and hawsers are the search folders in which hawser.k8s is installed.
 func (t CollectionsFolder) printVerdict(why string, hawsers []SearchFolder) bool {
 	if !t.HasDropIn() {
 		advice := t.installAdvice()

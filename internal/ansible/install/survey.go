@@ -7,10 +7,10 @@ import (
 
 // WarnOfProblems warns of anything that would keep the installation from working for the playbooks in and below the given
 // folder, such as another kubernetes.core that Ansible finds first.
-func (t CollectionsFolder) WarnOfProblems(places []SearchFolder, here string) {
+func (t CollectionsFolder) WarnOfProblems(folders []SearchFolder, here string) {
 	var earlier []SearchFolder
-	if at := indexOfFolder(places, t.Root); at >= 0 {
-		earlier = places[:at]
+	if at := indexOfFolder(folders, t.Root); at >= 0 {
+		earlier = folders[:at]
 	} else {
 		t.Printf("Warning: %s is not on Ansible's collections path; "+
 			"set ANSIBLE_COLLECTIONS_PATH=%s, unless it is the collections folder beside your playbook", t.Root, t.Root)
@@ -31,7 +31,7 @@ func (t CollectionsFolder) WarnOfProblems(places []SearchFolder, here string) {
 	if p.incomplete {
 		t.Printf("Warning: %s has too many folders to search them all; run 'hawser collection status' in your project's folder", here)
 	}
-	t.warnOfImporters(append(importingCollections(distinctRoots(append(p.collections, t.Root), places)), p.importers...))
+	t.warnOfImporters(append(importingCollections(distinctRoots(append(p.collections, t.Root), folders)), p.importers...))
 }
 
 func (t CollectionsFolder) hasRealCopy() bool {
@@ -68,11 +68,11 @@ func importingCollections(roots []string) (names []string) {
 	return names
 }
 
-// distinctRoots returns the given roots and the roots of the places, sorted and without duplicates.
-func distinctRoots(roots []string, places []SearchFolder) []string {
+// distinctRoots returns the given roots and the roots of the search folders, sorted and without duplicates.
+func distinctRoots(roots []string, folders []SearchFolder) []string {
 	roots = slices.Clone(roots)
-	for _, place := range places {
-		roots = append(roots, place.Root)
+	for _, folder := range folders {
+		roots = append(roots, folder.Root)
 	}
 	slices.Sort(roots)
 	return slices.Compact(roots)

@@ -19,39 +19,40 @@ type ConnectionOptions struct {
 // Declare declares the connection options.
 func (a *ConnectionOptions) Declare(s *option.Set) {
 	c := &a.credentials
-	s.Raw(&c.Kubeconfig, "kubeconfig",
+	s.RawVar(&c.Kubeconfig, "kubeconfig",
 		"A kubeconfig: a path, several paths separated by `:`, or the content as a mapping. "+
 			"On a local connection a file may be encrypted with Ansible Vault. "+
 			"Without this or `context`, in-cluster credentials are used, then `KUBECONFIG`, then `~/.kube/config`.").
 		EnvFallback("K8S_AUTH_KUBECONFIG")
-	s.String(&c.Context, "context", "The kubeconfig context to use.").EnvFallback("K8S_AUTH_CONTEXT")
-	s.String(&c.Host, "host",
+	s.StringVar(&c.Context, "context", "The kubeconfig context to use.").EnvFallback("K8S_AUTH_CONTEXT")
+	s.StringVar(&c.Host, "host",
 		"The API server's URL. Together with a token, a user name and password, or a certificate and key, no kubeconfig is read.").
 		EnvFallback("K8S_AUTH_HOST")
-	s.String(&c.Token, "api_key", "A bearer token.").EnvFallback("K8S_AUTH_API_KEY").NoLog()
-	s.String(&c.Username, "username", "The user name for basic authentication.").EnvFallback("K8S_AUTH_USERNAME")
-	s.String(&c.Password, "password", "The password for basic authentication.").EnvFallback("K8S_AUTH_PASSWORD").NoLog()
-	s.InputPath(&c.ClientCert, "client_cert", "A client certificate file.").
+	s.StringVar(&c.Token, "api_key", "A bearer token.").EnvFallback("K8S_AUTH_API_KEY").NoLog()
+	s.StringVar(&c.Username, "username", "The user name for basic authentication.").EnvFallback("K8S_AUTH_USERNAME")
+	s.StringVar(&c.Password, "password", "The password for basic authentication.").EnvFallback("K8S_AUTH_PASSWORD").NoLog()
+	s.InputPathVar(&c.ClientCert, "client_cert", "A client certificate file.").
 		Aliases("cert_file").EnvFallback("K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE")
-	s.InputPath(&c.ClientKey, "client_key", "The client certificate's key file.").
+	s.InputPathVar(&c.ClientKey, "client_key", "The client certificate's key file.").
 		Aliases("key_file").EnvFallback("K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE")
-	s.InputPath(&c.CACert, "ca_cert", "A file of the certificate authorities that may sign the server's certificate.").
+	s.InputPathVar(&c.CACert, "ca_cert", "A file of the certificate authorities that may sign the server's certificate.").
 		Aliases("ssl_ca_cert").EnvFallback("K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT")
-	s.OptionalBool(&c.VerifyTLS, "validate_certs", "Whether to verify the server's certificate.").
+	s.OptionalBoolVar(&c.VerifyTLS, "validate_certs", "Whether to verify the server's certificate.").
 		Aliases("verify_ssl").EnvFallback("K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL")
-	s.String(&c.Proxy.URL, "proxy", "The URL of an HTTP proxy. It wins over the kubeconfig's `proxy-url`, which wins over `HTTPS_PROXY`.").
+	s.StringVar(&c.Proxy.URL, "proxy",
+		"The URL of an HTTP proxy. It wins over the kubeconfig's `proxy-url`, which wins over `HTTPS_PROXY`.").
 		EnvFallback("K8S_AUTH_PROXY")
-	s.String(&c.Proxy.NoProxy, "no_proxy", "Comma-separated hosts, domains, addresses and CIDR ranges to reach without the proxy.").
+	s.StringVar(&c.Proxy.NoProxy, "no_proxy", "Comma-separated hosts, domains, addresses and CIDR ranges to reach without the proxy.").
 		EnvFallback("K8S_AUTH_NO_PROXY")
-	option.Dict(s, &a.proxyHeaders, "proxy_headers", "Headers for the proxy.", func(s *option.Set, p *credentials.ProxyOptions) {
-		s.String(&p.ProxyAuth, "proxy_basic_auth", "`user:password` for `Proxy-Authorization`.").EnvFallback(proxyAuthVariable).NoLog()
-		s.String(&p.BasicAuth, "basic_auth", "`user:password` for `Authorization` on the request that opens the tunnel.").
+	option.DictVar(s, &a.proxyHeaders, "proxy_headers", "Headers for the proxy.", func(s *option.Set, p *credentials.ProxyOptions) {
+		s.StringVar(&p.ProxyAuth, "proxy_basic_auth", "`user:password` for `Proxy-Authorization`.").EnvFallback(proxyAuthVariable).NoLog()
+		s.StringVar(&p.BasicAuth, "basic_auth", "`user:password` for `Authorization` on the request that opens the tunnel.").
 			EnvFallback(basicAuthVariable).NoLog()
-		s.String(&p.UserAgent, "user_agent", "The `User-Agent` of the request that opens the tunnel.").EnvFallback(userAgentVariable)
+		s.StringVar(&p.UserAgent, "user_agent", "The `User-Agent` of the request that opens the tunnel.").EnvFallback(userAgentVariable)
 	}).EnvFallback("K8S_AUTH_PROXY_HEADERS")
-	s.String(&c.ImpersonateUser, "impersonate_user", "A user to act as.").EnvFallback("K8S_AUTH_IMPERSONATE_USER")
-	s.Strings(&c.ImpersonateGroups, "impersonate_groups", "Groups to act as.").EnvFallback("K8S_AUTH_IMPERSONATE_GROUPS")
-	s.OptionalBool(&c.PersistConfig, "persist_config", "Whether to save refreshed OIDC tokens in the kubeconfig file.").
+	s.StringVar(&c.ImpersonateUser, "impersonate_user", "A user to act as.").EnvFallback("K8S_AUTH_IMPERSONATE_USER")
+	s.StringsVar(&c.ImpersonateGroups, "impersonate_groups", "Groups to act as.").EnvFallback("K8S_AUTH_IMPERSONATE_GROUPS")
+	s.OptionalBoolVar(&c.PersistConfig, "persist_config", "Whether to save refreshed OIDC tokens in the kubeconfig file.").
 		EnvFallback("K8S_AUTH_PERSIST_CONFIG")
 }
 

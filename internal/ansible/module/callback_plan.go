@@ -33,9 +33,9 @@ type planCallback struct {
 }
 
 func (c *planCallback) Declare(s *option.Set) {
-	s.Path(&c.path, "path", "The approved plan.").EnvFallback("HAWSER_PLAN")
-	s.Path(&c.out, "out", "Where a `--check` run saves its plan.").EnvFallback("HAWSER_PLAN_OUT")
-	s.Bool(&c.staged, "staged", "Whether a plan may end at a task that needs what only an operator or a skipped task gives. "+
+	s.PathVar(&c.path, "path", "The approved plan.").EnvFallback("HAWSER_PLAN")
+	s.PathVar(&c.out, "out", "Where a `--check` run saves its plan.").EnvFallback("HAWSER_PLAN_OUT")
+	s.BoolVar(&c.staged, "staged", "Whether a plan may end at a task that needs what only an operator or a skipped task gives. "+
 		"A real run then ends with exit code 3 before the first task that would write beyond its plan.").
 		Default(false).EnvFallback("HAWSER_STAGED")
 }

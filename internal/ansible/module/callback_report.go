@@ -34,10 +34,10 @@ type reportCallback struct {
 }
 
 func (c *reportCallback) Declare(s *option.Set) {
-	s.Path(&c.path, "path", "The file to write.").Default("hawser-report.md").EnvFallback("HAWSER_REPORT_PATH")
-	s.String(&c.format, "format", "`auto` goes by a path that ends in `.json` or `.html`, and is Markdown otherwise.").
+	s.PathVar(&c.path, "path", "The file to write.").Default("hawser-report.md").EnvFallback("HAWSER_REPORT_PATH")
+	s.StringVar(&c.format, "format", "`auto` goes by a path that ends in `.json` or `.html`, and is Markdown otherwise.").
 		Default("auto").Choices("auto", "markdown", "json", "html").EnvFallback("HAWSER_REPORT_FORMAT")
-	s.Int(&c.limit, "limit", "The most characters of Markdown, at least 1000; 0 is no limit.").
+	s.IntVar(&c.limit, "limit", "The most characters of Markdown, at least 1000; 0 is no limit.").
 		Default(report.GitHubCommentLimit).EnvFallback("HAWSER_REPORT_LIMIT")
 }
 

@@ -61,43 +61,43 @@ type connectionCall struct {
 // command's base64 output would corrupt that output.
 func (m *kubectlConnection) Declare(s *option.Set) {
 	c := &m.credentials
-	s.String(&m.container.Pod, "kubectl_pod", "The pod. By default the host's address or name.").
+	s.StringVar(&m.container.Pod, "kubectl_pod", "The pod. By default the host's address or name.").
 		Default("").EnvFallback("K8S_AUTH_POD").AnsibleVars("ansible_kubectl_pod")
-	s.String(&m.container.Name, "kubectl_container", "The container. By default the one that kubectl would choose.").
+	s.StringVar(&m.container.Name, "kubectl_container", "The container. By default the one that kubectl would choose.").
 		Default("").EnvFallback("K8S_AUTH_CONTAINER").AnsibleVars("ansible_kubectl_container")
-	s.String(&m.container.Namespace, "kubectl_namespace", "The pod's namespace. By default the context's.").
+	s.StringVar(&m.container.Namespace, "kubectl_namespace", "The pod's namespace. By default the context's.").
 		Default("").EnvFallback("K8S_AUTH_NAMESPACE").AnsibleVars("ansible_kubectl_namespace")
-	s.Raw(&c.Kubeconfig, "kubectl_kubeconfig", "A kubeconfig: a path, or the content as a mapping.").
+	s.RawVar(&c.Kubeconfig, "kubectl_kubeconfig", "A kubeconfig: a path, or the content as a mapping.").
 		Default("").EnvFallback("K8S_AUTH_KUBECONFIG").AnsibleVars("ansible_kubectl_kubeconfig", "ansible_kubectl_config")
-	s.String(&c.Context, "kubectl_context", "The kubeconfig context to use.").
+	s.StringVar(&c.Context, "kubectl_context", "The kubeconfig context to use.").
 		Default("").EnvFallback("K8S_AUTH_CONTEXT").AnsibleVars("ansible_kubectl_context")
-	s.String(&c.Host, "kubectl_host", "The API server's URL.").
+	s.StringVar(&c.Host, "kubectl_host", "The API server's URL.").
 		Default("").EnvFallback("K8S_AUTH_HOST", "K8S_AUTH_SERVER").AnsibleVars("ansible_kubectl_host", "ansible_kubectl_server")
-	s.String(&c.Token, "kubectl_token", "A bearer token.").
+	s.StringVar(&c.Token, "kubectl_token", "A bearer token.").
 		EnvFallback("K8S_AUTH_TOKEN", "K8S_AUTH_API_KEY").AnsibleVars("ansible_kubectl_token", "ansible_kubectl_api_key")
-	s.String(&c.Username, "kubectl_username", "The user name for basic authentication.").
+	s.StringVar(&c.Username, "kubectl_username", "The user name for basic authentication.").
 		Default("").EnvFallback("K8S_AUTH_USERNAME").AnsibleVars("ansible_kubectl_username", "ansible_kubectl_user")
-	s.String(&c.Password, "kubectl_password", "The password for basic authentication.").
+	s.StringVar(&c.Password, "kubectl_password", "The password for basic authentication.").
 		Default("").EnvFallback("K8S_AUTH_PASSWORD").AnsibleVars("ansible_kubectl_password")
-	s.String(&c.ClientCert, "client_cert", "A client certificate file.").
+	s.StringVar(&c.ClientCert, "client_cert", "A client certificate file.").
 		Default("").Aliases("kubectl_cert_file").EnvFallback("K8S_AUTH_CERT_FILE").AnsibleVars("ansible_kubectl_cert_file",
 		"ansible_kubectl_client_cert")
-	s.String(&c.ClientKey, "client_key", "The client certificate's key file.").
+	s.StringVar(&c.ClientKey, "client_key", "The client certificate's key file.").
 		Default("").Aliases("kubectl_key_file").EnvFallback("K8S_AUTH_KEY_FILE").AnsibleVars("ansible_kubectl_key_file",
 		"ansible_kubectl_client_key")
-	s.String(&c.CACert, "ca_cert", "A file of the certificate authorities that may sign the server's certificate.").
+	s.StringVar(&c.CACert, "ca_cert", "A file of the certificate authorities that may sign the server's certificate.").
 		Default("").Aliases("kubectl_ssl_ca_cert").EnvFallback("K8S_AUTH_SSL_CA_CERT").AnsibleVars("ansible_kubectl_ssl_ca_cert",
 		"ansible_kubectl_ca_cert")
-	s.String(&m.verify, "validate_certs", "Whether to verify the server's certificate. By default the kubeconfig decides.").
+	s.StringVar(&m.verify, "validate_certs", "Whether to verify the server's certificate. By default the kubeconfig decides.").
 		Default("").Aliases("kubectl_verify_ssl").EnvFallback("K8S_AUTH_VERIFY_SSL").AnsibleVars("ansible_kubectl_verify_ssl",
 		"ansible_kubectl_validate_certs")
-	s.String(&m.extraArgs, "kubectl_extra_args",
+	s.StringVar(&m.extraArgs, "kubectl_extra_args",
 		"Flags of kubectl, which win over the other options: `--namespace`, `--container`, `--kubeconfig`, `--context`, `--server`, "+
 			"`--token`, `--username`, `--password`, `--client-certificate`, `--client-key`, `--certificate-authority`, "+
 			"`--insecure-skip-tls-verify`, `--tls-server-name`, `--as` and `--as-group`. "+
 			"`--request-timeout`, `--cache-dir`, `--quiet` and `--v` have no effect, and any other is an error.").
 		Default("").EnvFallback("K8S_AUTH_EXTRA_ARGS").AnsibleVars("ansible_kubectl_extra_args")
-	s.Map(&m.environment, "kubectl_local_env_vars",
+	s.MapVar(&m.environment, "kubectl_local_env_vars",
 		"Environment variables on the controller, such as `HTTPS_PROXY` or those of a credential plugin.").
 		Default(map[string]any{}).AnsibleVars("ansible_kubectl_local_env_vars")
 }
@@ -134,7 +134,7 @@ func (m *kubectlConnection) connect(ctx context.Context, t *task.Task, host stri
 	}
 	if m.verify != "" {
 		s := &option.Set{}
-		s.OptionalBool(&m.credentials.VerifyTLS, "validate_certs", "")
+		s.OptionalBoolVar(&m.credentials.VerifyTLS, "validate_certs", "")
 		if _, err := s.Parse(t.Name, map[string]any{"validate_certs": m.verify}); err != nil {
 			return pod.Container{}, err
 		}

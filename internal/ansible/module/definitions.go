@@ -17,11 +17,11 @@ type identityOptions struct{ apiVersion, kind, name, namespace string }
 
 // declare declares the options, and returns the kind option so that a module can make it required or give it a default.
 func (i *identityOptions) declare(s *option.Set) *option.Option {
-	s.String(&i.apiVersion, "api_version", "The API version. With `v1`, the core group is tried first and then every group at `v1`.").
+	s.StringVar(&i.apiVersion, "api_version", "The API version. With `v1`, the core group is tried first and then every group at `v1`.").
 		Default("v1").Aliases("api", "version")
-	kind := s.String(&i.kind, "kind", "The kind, or its plural, singular or short name.")
-	s.String(&i.name, "name", "The object's name.")
-	s.String(&i.namespace, "namespace", "The object's namespace.")
+	kind := s.StringVar(&i.kind, "kind", "The kind, or its plural, singular or short name.")
+	s.StringVar(&i.name, "name", "The object's name.")
+	s.StringVar(&i.namespace, "namespace", "The object's namespace.")
 	return kind
 }
 
@@ -51,10 +51,10 @@ type definitionOptions struct {
 }
 
 func (d *definitionOptions) declare(s *option.Set) {
-	s.Raw(&d.inline, "resource_definition",
+	s.RawVar(&d.inline, "resource_definition",
 		"The objects: a mapping, a string of YAML or JSON documents, or a list of those. List kinds are flattened. "+
 			"A definition wins over `api_version`, `kind`, `name` and `namespace`.").Aliases("definition", "inline")
-	s.InputPath(&d.src, "src",
+	s.InputPathVar(&d.src, "src",
 		"A manifest file, a URL, or a folder whose `.yaml`, `.yml` and `.json` files are read in name order. "+
 			"Paths are those of the host that runs the task; "+
 			"on a local connection they are also searched for in `files/` and may be encrypted with Ansible Vault.")
@@ -97,7 +97,7 @@ func (d *definitionOptions) load(ctx context.Context, t *task.Task) ([]manifest.
 }
 
 func declareHiddenFields(s *option.Set, into *[]string) *option.Option {
-	return s.Strings(into, "hidden_fields",
+	return s.StringsVar(into, "hidden_fields",
 		"Fields to leave out of results and diffs, such as `metadata.managedFields`, "+
 			"`spec.containers[0].env` or `metadata.annotations[example.com/key]`. "+
 			"Their copies in the last-applied annotation are left out too.")

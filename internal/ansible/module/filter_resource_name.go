@@ -27,7 +27,7 @@ var resourceNameFilterPlugin = task.Plugin{
 type resourceNameFilter struct{ definition map[string]any }
 
 func (f *resourceNameFilter) Declare(s *option.Set) {
-	s.Map(&f.definition, "_input", "The definition of a ConfigMap or Secret.").Required()
+	s.MapVar(&f.definition, "_input", "The definition of a ConfigMap or Secret.").Required()
 }
 
 func (f *resourceNameFilter) Run(_ context.Context, t *task.Task) (task.Result, error) {

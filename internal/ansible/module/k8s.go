@@ -13,7 +13,7 @@ import (
 )
 
 var k8sPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary: "Create, update and delete Kubernetes objects",
 	Description: "Brings objects to the state that their definitions describe. " +
 		"In a definition, `null` means that the field is absent.\n\n" +
@@ -144,86 +144,86 @@ type validate struct {
 
 func (m *k8s) Declare(s *option.Set) {
 	o := &m.options
-	s.String(&m.state, "state", "`present` creates or updates, `patched` updates but does not create, and `absent` deletes.").
+	s.StringVar(&m.state, "state", "`present` creates or updates, `patched` updates but does not create, and `absent` deletes.").
 		Default("present").Choices("present", "absent", "patched")
 	m.identityOptions.declare(s)
 	m.definitionOptions.declare(s)
-	s.Raw(&m.template, "template",
+	s.RawVar(&m.template, "template",
 		"Jinja templates of manifests, found on the controller as the template module finds them: a path, a mapping with `path`, "+
 			"or a list of those. A mapping may also set `newline_sequence`, `block_start_string`, `block_end_string`, "+
 			"`variable_start_string`, `variable_end_string`, `trim_blocks` and `lstrip_blocks`.")
-	s.String(&m.generateName, "generate_name",
+	s.StringVar(&m.generateName, "generate_name",
 		"A prefix for a random name, used for an object that has no name. Each run creates a new object.")
-	s.Bool(&m.appendHash, "append_hash",
+	s.BoolVar(&m.appendHash, "append_hash",
 		"Whether to add a hash of its content to the name of a ConfigMap or Secret. The hash ignores `stringData` and `binaryData`.").
 		Default(false)
-	s.Strings(&m.labelSelectors, "label_selectors",
+	s.StringsVar(&m.labelSelectors, "label_selectors",
 		"With `state: absent` and no name, what to delete: in `namespace`, or in every namespace without it. "+
 			"With other states, which of the definitions to use.")
-	s.Bool(&o.Apply, "apply",
+	s.BoolVar(&o.Apply, "apply",
 		"Whether to apply as `kubectl apply` does, which also removes the fields that an earlier apply set and this one does not. "+
 			"It works at any object size. It wins over `force`, and creates even under `state: patched`.").Default(false)
-	option.Dict(s, &o.ServerSide, "server_side_apply", "Makes `apply` a server-side apply.",
+	option.DictVar(s, &o.ServerSide, "server_side_apply", "Makes `apply` a server-side apply.",
 		func(s *option.Set, ssa *converge.ServerSideOptions) {
-			s.String(&ssa.FieldManager, "field_manager", "The name that owns the applied fields.").Required()
-			s.Bool(&ssa.ForceConflicts, "force_conflicts",
+			s.StringVar(&ssa.FieldManager, "field_manager", "The name that owns the applied fields.").Required()
+			s.BoolVar(&ssa.ForceConflicts, "force_conflicts",
 				"Whether to take over, or with `null` remove, fields that another manager owns.").
 				Default(false)
 		})
-	s.Bool(&o.TakeOwnership, "take_ownership",
+	s.BoolVar(&o.TakeOwnership, "take_ownership",
 		"With `apply`, whether to remove the fields that the definition lacks and that Hawser, kubernetes.core or kubectl wrote.").
 		Default(false)
-	s.Bool(&o.Force, "force",
+	s.BoolVar(&o.Force, "force",
 		"Whether to replace an existing object whole. "+
 			"What the server assigned is kept, and so are finalizers and owner references unless the definition names them.").Default(false)
-	s.Bool(&o.Recreate, "recreate",
+	s.BoolVar(&o.Recreate, "recreate",
 		"Whether to delete and create an object when an immutable field changes. The new object must be valid first. "+
 			"Claims, volumes, namespaces and CRDs are never recreated.").Default(false)
-	s.Strings(&o.MergeTypes, "merge_type", "The patch types to try, in order. By default a strategic merge, then a JSON merge.").
+	s.StringsVar(&o.MergeTypes, "merge_type", "The patch types to try, in order. By default a strategic merge, then a JSON merge.").
 		Choices("merge", "strategic-merge")
-	s.String(&o.Subresource, "subresource",
+	s.StringVar(&o.Subresource, "subresource",
 		"Patch only this part of an object that exists: its `status`, or its replicas, given as `spec.replicas`.").
 		Choices("status", "scale")
-	s.Bool(&m.deleteAll, "delete_all",
+	s.BoolVar(&m.deleteAll, "delete_all",
 		"With `state: absent` and no name or definition, "+
 			"whether to delete every object of `kind` in `namespace` that `label_selectors` match.").Default(false).Aliases("all")
-	option.Dict(s, &m.deleteOptions, "delete_options", "Options for `state: absent`.", func(s *option.Set, d *deleteOptions) {
-		s.OptionalInt(&d.gracePeriod, "gracePeriodSeconds", "How long a pod has to stop.")
-		s.String(&d.propagation, "propagationPolicy", "What happens to the object's dependents.").
+	option.DictVar(s, &m.deleteOptions, "delete_options", "Options for `state: absent`.", func(s *option.Set, d *deleteOptions) {
+		s.OptionalIntVar(&d.gracePeriod, "gracePeriodSeconds", "How long a pod has to stop.")
+		s.StringVar(&d.propagation, "propagationPolicy", "What happens to the object's dependents.").
 			Choices("Foreground", "Background", "Orphan")
-		option.Dict(s, &d.preconditions, "preconditions", "What the object must have to be deleted.",
+		option.DictVar(s, &d.preconditions, "preconditions", "What the object must have to be deleted.",
 			func(s *option.Set, p *preconditions) {
-				s.String(&p.resourceVersion, "resourceVersion", "Its resource version.")
-				s.String(&p.uid, "uid", "Its UID.")
+				s.StringVar(&p.resourceVersion, "resourceVersion", "Its resource version.")
+				s.StringVar(&p.uid, "uid", "Its UID.")
 			})
 	})
-	s.Bool(&m.prune, "prune", "Whether to delete what an earlier run of `set_name` applied and this one does not.").Default(false)
-	s.String(&m.set.Name, "set_name",
+	s.BoolVar(&m.prune, "prune", "Whether to delete what an earlier run of `set_name` applied and this one does not.").Default(false)
+	s.StringVar(&m.set.Name, "set_name",
 		"The name of the set to prune, and of the ConfigMap that records it: in `namespace`, else the context's namespace, else `default`.")
-	s.Strings(&m.set.Kinds, "prune_kinds", "Kinds that hold data and may be pruned all the same.").Choices(prune.DataBearingKinds...)
-	s.Bool(&m.set.TakeOver, "take_over_set",
+	s.StringsVar(&m.set.Kinds, "prune_kinds", "Kinds that hold data and may be pruned all the same.").Choices(prune.DataBearingKinds...)
+	s.BoolVar(&m.set.TakeOver, "take_over_set",
 		"Whether this task takes the set over from another task or host, and objects over from another set.").Default(false)
-	option.Dict(s, &m.validate, "validate",
+	option.DictVar(s, &m.validate, "validate",
 		"How the server treats unknown fields. That needs Kubernetes 1.25 or newer.", func(s *option.Set, v *validate) {
-			s.Bool(&v.failOnError, "fail_on_error",
+			s.BoolVar(&v.failOnError, "fail_on_error",
 				"Whether an unknown field fails the task, even under `continue_on_error`. Otherwise it is a warning.")
-			s.Bool(&v.strict, "strict", "Whether to look for unknown fields at all.").Default(true)
-			s.String(&v.version, "version", "Not used: the server validates against its own version.")
+			s.BoolVar(&v.strict, "strict", "Whether to look for unknown fields at all.").Default(true)
+			s.StringVar(&v.version, "version", "Not used: the server validates against its own version.")
 		})
-	s.Bool(&o.Preflight, "preflight", "Whether to dry-run every object first, and write nothing if one would be refused.").Default(false)
-	s.Bool(&o.ContinueOnError, "continue_on_error",
+	s.BoolVar(&o.Preflight, "preflight", "Whether to dry-run every object first, and write nothing if one would be refused.").Default(false)
+	s.BoolVar(&o.ContinueOnError, "continue_on_error",
 		"Whether to go on after an object fails. The task then succeeds, and the object's result has an `error`.").Default(false)
-	s.Int(&m.concurrency, "concurrency",
+	s.IntVar(&m.concurrency, "concurrency",
 		"How many objects to work on at once. With 1 they go strictly as written. "+
 			"Otherwise ten or fewer go one at a time, and more go in stages, namespaces and CRDs first.").
 		Default(reconcile.DefaultConcurrency)
 	m.waitOptions.declare(s)
 	m.declareWaitFor(s)
-	s.Bool(&m.waitTogether, "wait_together",
+	s.BoolVar(&m.waitTogether, "wait_together",
 		"Whether to write every object first and then wait for all of them, within one `wait_timeout`. It implies `wait`. "+
 			"With `wait` alone, objects go as written and each holds back the next.").Default(false)
 	declareHiddenFields(s, &m.hiddenFields)
-	s.Bool(&m.showSecrets, "show_secrets", "Whether diffs show the values of Secrets.").Default(false)
+	s.BoolVar(&m.showSecrets, "show_secrets", "Whether diffs show the values of Secrets.").Default(false)
 	m.auth.Declare(s)
 	s.MutuallyExclusive("template", "resource_definition")
 	s.MutuallyExclusive("template", "src")

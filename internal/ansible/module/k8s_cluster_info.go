@@ -15,7 +15,7 @@ import (
 )
 
 var clusterInfoPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_cluster_info", Group: "k8s", Access: run.Reads,
+	Kind: task.Module, Name: "k8s_cluster_info", Group: "k8s", Access: run.ReadsObjects,
 	Summary:     "Describe a cluster's APIs and version",
 	Description: "Returns the APIs that a cluster serves, its version, and how it was reached.",
 	Examples: `- name: Ask which versions serve Ingress
@@ -55,10 +55,10 @@ type clusterInfo struct {
 }
 
 func (m *clusterInfo) Declare(s *option.Set) {
-	s.Strings(&m.kinds, "kinds",
+	s.StringsVar(&m.kinds, "kinds",
 		"Limits `apis` to these kinds, plurals, singulars or short names. "+
 			"Add a group, as in `Ingress.networking.k8s.io`, to tell two of one name apart.")
-	s.Bool(&m.invalidateCache, "invalidate_cache", "Not used: Hawser keeps no cache, so the answer is always fresh.").Default(true)
+	s.BoolVar(&m.invalidateCache, "invalidate_cache", "Not used: Hawser keeps no cache, so the answer is always fresh.").Default(true)
 	m.auth.Declare(s)
 }
 

@@ -52,16 +52,16 @@ type cp struct {
 func (m *cp) Declare(s *option.Set) {
 	declareContainer(s, &m.Container,
 		"The container, which must be named if the pod has several. It may be an init container that is running.")
-	s.String(&m.state, "state", "Which way to copy.").Default("to_pod").Choices("to_pod", "from_pod")
-	s.Path(&m.Remote, "remote_path", "The file or folder in the container.").Required()
-	s.Path(&m.Local, "local_path",
+	s.StringVar(&m.state, "state", "Which way to copy.").Default("to_pod").Choices("to_pod", "from_pod")
+	s.PathVar(&m.Remote, "remote_path", "The file or folder in the container.").Required()
+	s.PathVar(&m.Local, "local_path",
 		"The file or folder on the host that runs the task. On a local connection, "+
 			"one to copy to the pod is also searched for in `files/`, and a single file may be encrypted with Ansible Vault.")
-	s.String(&m.content, "content", "The text of a file to write, in place of `local_path`. The file gets mode 0600.")
-	s.Bool(&m.NoPreserve, "no_preserve",
+	s.StringVar(&m.content, "content", "The text of a file to write, in place of `local_path`. The file gets mode 0600.")
+	s.BoolVar(&m.NoPreserve, "no_preserve",
 		"Whether files copied to the pod belong to the container's user and follow its umask, instead of keeping their owner and mode.").
 		Default(false)
-	s.Int(&m.timeout, "copy_timeout",
+	s.IntVar(&m.timeout, "copy_timeout",
 		"How many seconds sending to the pod and unpacking there may take. "+
 			"Without it, the copy fails only after 300 seconds with no progress.")
 	m.auth.Declare(s)

@@ -51,18 +51,18 @@ type execute struct {
 }
 
 func declareContainer(s *option.Set, c *pod.Container, description string) {
-	s.String(&c.Namespace, "namespace", "The pod's namespace.").Required()
-	s.String(&c.Pod, "pod", "The pod's name.").Required()
-	s.String(&c.Name, "container", description)
+	s.StringVar(&c.Namespace, "namespace", "The pod's namespace.").Required()
+	s.StringVar(&c.Pod, "pod", "The pod's name.").Required()
+	s.StringVar(&c.Name, "container", description)
 }
 
 func (m *execute) Declare(s *option.Set) {
 	declareContainer(s, &m.container,
 		"The container. By default the one that the annotation `kubectl.kubernetes.io/default-container` names, or else the first.")
-	s.String(&m.command, "command",
+	s.StringVar(&m.command, "command",
 		"The command. It is split into words as a shell would, but nothing is expanded. "+
 			"The API server's audit log can show it, so pass secrets in `stdin`.").Required()
-	s.String(&m.stdin, "stdin", "Text for the command's standard input, as it is: no line break is added.")
+	s.StringVar(&m.stdin, "stdin", "Text for the command's standard input, as it is: no line break is added.")
 	m.auth.Declare(s)
 }
 

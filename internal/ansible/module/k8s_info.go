@@ -16,7 +16,7 @@ import (
 )
 
 var infoPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_info", Group: "k8s", Access: run.Reads,
+	Kind: task.Module, Name: "k8s_info", Group: "k8s", Access: run.ReadsObjects,
 	Summary: "Read Kubernetes objects",
 	Description: "Returns one object by name, or all that match. Long lists are read in pages.\n\n" +
 		"With `wait`, it first waits for a match, then for each match to be ready. " +
@@ -53,9 +53,10 @@ type info struct {
 
 func (m *info) Declare(s *option.Set) {
 	m.identityOptions.declare(s).Required()
-	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
-	s.Strings(&m.fieldSelectors, "field_selectors", "Field selectors that must all match. Ignored with `name`.").Default([]any{})
-	s.Bool(&m.metadataOnly, "metadata_only", "Whether to return only metadata, as objects of kind `PartialObjectMetadata`.").Default(false)
+	s.StringsVar(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
+	s.StringsVar(&m.fieldSelectors, "field_selectors", "Field selectors that must all match. Ignored with `name`.").Default([]any{})
+	s.BoolVar(&m.metadataOnly, "metadata_only",
+		"Whether to return only metadata, as objects of kind `PartialObjectMetadata`.").Default(false)
 	declareHiddenFields(s, &m.hiddenFields)
 	m.waitOptions.declare(s)
 	m.declareWaitFor(s)
@@ -63,7 +64,7 @@ func (m *info) Declare(s *option.Set) {
 }
 
 func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
-	if err := t.View.Configure(m.hiddenFields, false); err != nil {
+	if err := t.DisplaySettings.Configure(m.hiddenFields, false); err != nil {
 		return nil, fmt.Errorf("hidden_fields: %w", err)
 	}
 	if err := m.parseWaitFor(); err != nil {
@@ -74,7 +75,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return nil, err
 	}
 	resources, err := m.find(ctx, t, client, func(o object.Object) json.RawMessage {
-		encoded, _ := json.Marshal(t.View.WithoutHiddenFields(o)) // The object was decoded from JSON, so this cannot fail.
+		encoded, _ := json.Marshal(t.DisplaySettings.WithoutHiddenFields(o)) // The object was decoded from JSON, so this cannot fail.
 		return encoded
 	})
 	if cluster.IsNotServed(err) && (m.field == nil || t.SeesPreviewedWrites()) {

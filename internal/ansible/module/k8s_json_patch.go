@@ -17,7 +17,7 @@ import (
 )
 
 var jsonPatchPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_json_patch", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s_json_patch", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary: "Apply a JSON patch to an existing object",
 	Description: "Applies the operations of an RFC 6902 patch, all or none. " +
 		"A patch is applied once, also when the server's answer is lost.",
@@ -51,7 +51,7 @@ type jsonPatch struct {
 func (m *jsonPatch) Declare(s *option.Set) {
 	m.identityOptions.declare(s).Required()
 	s.Find("name").Required()
-	s.ListOfMaps(&m.operations, "patch", "The operations, each with `op`, `path`, and `value` or `from`.").Required()
+	s.ListOfMapsVar(&m.operations, "patch", "The operations, each with `op`, `path`, and `value` or `from`.").Required()
 	declareHiddenFields(s, &m.hiddenFields).Default([]any{})
 	m.waitOptions.declare(s)
 	m.auth.Declare(s)
@@ -62,7 +62,7 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := t.View.Configure(m.hiddenFields, false); err != nil {
+	if err := t.DisplaySettings.Configure(m.hiddenFields, false); err != nil {
 		return nil, fmt.Errorf("hidden_fields: %w", err)
 	}
 	t.Secrets().AddFromManifests(object.Object{"kind": editor.Resource.Kind, "metadata": map[string]any{"name": m.name},
@@ -77,7 +77,7 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 	}
-	result["result"] = t.View.WithoutHiddenFields(edited.Object)
+	result["result"] = t.DisplaySettings.WithoutHiddenFields(edited.Object)
 	return result, err
 }
 

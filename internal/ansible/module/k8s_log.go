@@ -55,12 +55,13 @@ type logs struct {
 
 func (m *logs) Declare(s *option.Set) {
 	m.identityOptions.declare(s).Default("Pod")
-	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that the pod must all match, in place of `name`.").Default([]any{})
-	s.String(&m.container, "container", "The container, which must be named if the pod has several.")
-	s.Bool(&m.allContainers, "all_containers", "Whether to read every container's log, one after the other. Init containers are left out.")
-	s.Bool(&m.options.Previous, "previous", "Whether to read the log of the container's previous run.").Default(false)
-	s.String(&m.options.SinceSeconds, "since_seconds", "Read only what was written in this many seconds.")
-	s.OptionalInt(&m.options.TailLines, "tail_lines", "Read only this many lines from the end.")
+	s.StringsVar(&m.labelSelectors, "label_selectors", "Label selectors that the pod must all match, in place of `name`.").Default([]any{})
+	s.StringVar(&m.container, "container", "The container, which must be named if the pod has several.")
+	s.BoolVar(&m.allContainers, "all_containers",
+		"Whether to read every container's log, one after the other. Init containers are left out.")
+	s.BoolVar(&m.options.Previous, "previous", "Whether to read the log of the container's previous run.").Default(false)
+	s.StringVar(&m.options.SinceSeconds, "since_seconds", "Read only what was written in this many seconds.")
+	s.OptionalIntVar(&m.options.TailLines, "tail_lines", "Read only this many lines from the end.")
 	m.auth.Declare(s)
 	s.MutuallyExclusive("container", "all_containers")
 }

@@ -36,10 +36,10 @@ func (m *k8s) completeOptions(t *task.Task) error {
 	if o.State == reconcile.Absent && m.deleteOptions != nil {
 		o.Delete = m.deleteOptions.forServer()
 	}
-	if err := t.View.Configure(m.hiddenFields, m.showSecrets); err != nil {
+	if err := t.DisplaySettings.Configure(m.hiddenFields, m.showSecrets); err != nil {
 		return fmt.Errorf("hidden_fields: %w", err)
 	}
-	o.Hidden = t.View.HiddenFields
+	o.Hidden = t.DisplaySettings.HiddenFields
 	switch {
 	case m.concurrency < 1:
 		return fmt.Errorf("concurrency must be 1 or more, got: %d", m.concurrency)

@@ -16,7 +16,7 @@ import (
 )
 
 var restartPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_restart", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s_restart", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary: "Restart the pods of Deployments, StatefulSets and DaemonSets",
 	Description: "Starts a rollout, as `kubectl rollout restart` does. Every run is a change, so it suits a handler. " +
 		"With `wait`, several objects are restarted one after the other, and a failure spares the rest.",
@@ -44,7 +44,7 @@ type restart struct {
 func (m *restart) Declare(s *option.Set) {
 	m.identityOptions.declare(s).Default("Deployment")
 	s.Find("namespace").Required()
-	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match, in place of `name`.")
+	s.StringsVar(&m.labelSelectors, "label_selectors", "Label selectors that must all match, in place of `name`.")
 	m.waitOptions.declare(s)
 	m.auth.Declare(s)
 	s.MutuallyExclusive("name", "label_selectors")

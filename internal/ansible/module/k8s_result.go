@@ -31,7 +31,7 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 	}
 	if failure != nil {
 		delete(result, "error")
-		addFailedWait(result, report, t.View)
+		addFailedWait(result, report, t.DisplaySettings)
 	}
 	if report.Set != nil {
 		pruned := []object.Ref{}
@@ -48,10 +48,10 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 
 // addFailedWait puts the object whose wait failed at the top level of the result, as kubernetes.core does even for a
 // task with several objects.
-func addFailedWait(result task.Result, report reconcile.Report, view change.DisplaySettings) {
+func addFailedWait(result task.Result, report reconcile.Report, display change.DisplaySettings) {
 	for _, outcome := range report.Outcomes {
 		if several, ok := result["result"].(map[string]any); ok && outcome.Err != nil && outcome.Waited != nil {
-			maps.Copy(several, view.WithoutHiddenFields(outcome.Object))
+			maps.Copy(several, display.WithoutHiddenFields(outcome.Object))
 			result["method"] = outcome.Method
 			result["duration"] = int(outcome.Waited.Seconds())
 			return
@@ -91,7 +91,7 @@ func (m *k8s) entryResult(t *task.Task, e entry, outcomes []reconcile.ObjectOutc
 func outcomeResult(t *task.Task, outcome reconcile.ObjectOutcome) task.Result {
 	result := task.Result{"changed": outcome.MayChange(), "result": object.Object{}}
 	if outcome.Object != nil {
-		result["result"] = t.View.WithoutHiddenFields(outcome.Object)
+		result["result"] = t.DisplaySettings.WithoutHiddenFields(outcome.Object)
 	}
 	if outcome.Method != "" && (outcome.Err == nil || outcome.Object != nil) {
 		result["method"] = outcome.Method
@@ -102,8 +102,8 @@ func outcomeResult(t *task.Task, outcome reconcile.ObjectOutcome) task.Result {
 	if t.Diff && outcome.Started {
 		result["diff"] = t.FieldDiff(outcome.Change)
 	}
-	if outcome.Leftovers != nil {
-		result["leftover_fields"] = outcome.Leftovers
+	if outcome.LeftoverFields != nil {
+		result["leftover_fields"] = outcome.LeftoverFields
 	}
 	if outcome.Warnings != nil {
 		result["warnings"] = outcome.Warnings

@@ -17,7 +17,7 @@ import (
 )
 
 var rollbackPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_rollback", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s_rollback", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary: "Roll Deployments and DaemonSets back to their previous revision",
 	Description: "Puts back the previous pod template, as `kubectl rollout undo` does; a second run undoes the first. " +
 		"An object with no earlier revision gets a warning.",
@@ -48,8 +48,8 @@ type rollback struct {
 
 func (m *rollback) Declare(s *option.Set) {
 	m.declare(s)
-	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
-	s.Strings(&m.fieldSelectors, "field_selectors", "Field selectors that must all match. Ignored with `name`.").Default([]any{})
+	s.StringsVar(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
+	s.StringsVar(&m.fieldSelectors, "field_selectors", "Field selectors that must all match. Ignored with `name`.").Default([]any{})
 	m.auth.Declare(s)
 }
 

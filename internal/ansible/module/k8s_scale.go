@@ -20,7 +20,7 @@ import (
 )
 
 var scalePlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_scale", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s_scale", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary: "Set the replicas of a workload, or the parallelism of a Job",
 	Description: "Scales one object by name, or all that match. With neither `name` nor `label_selectors` it scales every object of " +
 		"`kind` in `namespace`. Of a definition, only the kind, name and namespace are used.",
@@ -77,15 +77,15 @@ type preconditionError struct{ error }
 func (m *scale) Declare(s *option.Set) {
 	m.identityOptions.declare(s)
 	m.definitionOptions.declare(s)
-	s.Int(&m.replicas, "replicas", "How many replicas there should be.").Required()
-	s.OptionalInt(&m.currentReplicas, "current_replicas", "Scale only if there are this many now; otherwise warn.")
-	s.String(&m.resourceVersion, "resource_version", "Scale only if the object is at this version; otherwise warn.")
-	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
-	s.Bool(&m.continueOnError, "continue_on_error",
+	s.IntVar(&m.replicas, "replicas", "How many replicas there should be.").Required()
+	s.OptionalIntVar(&m.currentReplicas, "current_replicas", "Scale only if there are this many now; otherwise warn.")
+	s.StringVar(&m.resourceVersion, "resource_version", "Scale only if the object is at this version; otherwise warn.")
+	s.StringsVar(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
+	s.BoolVar(&m.continueOnError, "continue_on_error",
 		"With several objects, whether to go on after one fails or does not meet a precondition. The task then warns and succeeds.").
 		Default(false)
-	s.Bool(&m.enabled, "wait", "Whether to wait, after a change, until `replicas` are ready. A Job is not waited for.").Default(true)
-	s.Int(&m.timeout, "wait_timeout", "How many seconds to wait for each object.").Default(20)
+	s.BoolVar(&m.enabled, "wait", "Whether to wait, after a change, until `replicas` are ready. A Job is not waited for.").Default(true)
+	s.IntVar(&m.timeout, "wait_timeout", "How many seconds to wait for each object.").Default(20)
 	m.declareSleep(s)
 	m.auth.Declare(s)
 }
@@ -195,7 +195,7 @@ func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, liv
 		delete(result, "duration")
 	} else if edited.Change != nil && m.settings().ShouldWait(editor.Store) {
 		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
-		waiter.Rule = ready.CheckScaled
+		waiter.Check = ready.CheckScaled
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 		if failure, ok := errors.AsType[*wait.Error](err); ok && failure.TimedOut {
 			// Playbooks match the opening words, which are those of kubernetes.core.

@@ -15,7 +15,7 @@ import (
 )
 
 var servicePlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_service", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s_service", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary: "Create, update and delete a Service",
 	Description: "A short form of `k8s` for one Service. The options win over a definition. " +
 		"A `type`, `selector` or `ports` that neither gives is removed from the Service, so without `type` it becomes a ClusterIP.",
@@ -45,17 +45,17 @@ type service struct {
 }
 
 func (m *service) Declare(s *option.Set) {
-	s.String(&m.state, "state", "`present` creates or updates, and `absent` deletes.").Default("present").Choices("present", "absent")
-	s.String(&m.name, "name", "The Service's name.").Required()
-	s.String(&m.namespace, "namespace", "The Service's namespace.").Required()
-	s.String(&m.serviceType, "type", "How the Service is exposed.").Choices("NodePort", "ClusterIP", "LoadBalancer", "ExternalName")
-	s.Map(&m.selector, "selector", "The labels of the pods that it leads to.")
-	s.ListOfMaps(&m.ports, "ports", "Its `spec.ports`.")
+	s.StringVar(&m.state, "state", "`present` creates or updates, and `absent` deletes.").Default("present").Choices("present", "absent")
+	s.StringVar(&m.name, "name", "The Service's name.").Required()
+	s.StringVar(&m.namespace, "namespace", "The Service's namespace.").Required()
+	s.StringVar(&m.serviceType, "type", "How the Service is exposed.").Choices("NodePort", "ClusterIP", "LoadBalancer", "ExternalName")
+	s.MapVar(&m.selector, "selector", "The labels of the pods that it leads to.")
+	s.ListOfMapsVar(&m.ports, "ports", "Its `spec.ports`.")
 	m.declare(s)
 	s.Find("resource_definition").Description = "The rest of the Service, as a mapping or a string of YAML or JSON."
-	s.Bool(&m.options.Apply, "apply", "Whether to apply as `kubectl apply` does.").Default(false)
-	s.Bool(&m.options.Force, "force", "Whether to replace an existing Service whole.").Default(false)
-	s.Strings(&m.options.MergeTypes, "merge_type",
+	s.BoolVar(&m.options.Apply, "apply", "Whether to apply as `kubectl apply` does.").Default(false)
+	s.BoolVar(&m.options.Force, "force", "Whether to replace an existing Service whole.").Default(false)
+	s.StringsVar(&m.options.MergeTypes, "merge_type",
 		"The patch types to try, in order. By default a strategic merge, then a JSON merge; `json` means `merge`.").
 		Choices("json", "merge", "strategic-merge")
 	m.auth.Declare(s)

@@ -17,7 +17,7 @@ import (
 )
 
 var taintPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_taint", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s_taint", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary:     "Taint a node, or remove its taints",
 	Description: "A taint is identified by its key and effect. Taints that others add at the same time are kept.",
 	Examples: `- name: Keep a node for the database
@@ -54,15 +54,15 @@ type taint struct {
 }
 
 func (m *taint) Declare(s *option.Set) {
-	s.String(&m.name, "name", "The node's name.").Required()
-	s.String(&m.state, "state", "Whether the node should have the taints.").Default("present").Choices("present", "absent")
-	option.List(s, &m.taints, "taints", "The taints.", func(s *option.Set, t *node.Taint) {
-		s.String(&t.Key, "key", "The taint's key.")
-		s.String(&t.Value, "value", "Its value. Ignored with `state: absent`.")
-		s.String(&t.Effect, "effect", "Its effect. With `state: absent`, leave it out to mean every effect.").
+	s.StringVar(&m.name, "name", "The node's name.").Required()
+	s.StringVar(&m.state, "state", "Whether the node should have the taints.").Default("present").Choices("present", "absent")
+	option.ListVar(s, &m.taints, "taints", "The taints.", func(s *option.Set, t *node.Taint) {
+		s.StringVar(&t.Key, "key", "The taint's key.")
+		s.StringVar(&t.Value, "value", "Its value. Ignored with `state: absent`.")
+		s.StringVar(&t.Effect, "effect", "Its effect. With `state: absent`, leave it out to mean every effect.").
 			Choices("NoSchedule", "NoExecute", "PreferNoSchedule")
 	}).Required()
-	s.Bool(&m.replace, "replace", "With `state: present`, whether to remove every other taint.").Default(false)
+	s.BoolVar(&m.replace, "replace", "With `state: present`, whether to remove every other taint.").Default(false)
 	m.auth.Declare(s)
 }
 
@@ -81,11 +81,11 @@ func (m *taint) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := node.AddTaints(m.taints, m.replace)
+	editFunc := node.AddTaints(m.taints, m.replace)
 	if m.state == "absent" {
-		plan = node.RemoveTaints(m.taints)
+		editFunc = node.RemoveTaints(m.taints)
 	}
-	edited, err := editor.EditNamed(ctx, "", m.name, plan)
+	edited, err := editor.EditNamed(ctx, "", m.name, editFunc)
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("Node '%s' has not been found.", m.name) // Playbooks match this message of kubernetes.core.
 	}

@@ -61,49 +61,49 @@ var entryKinds = [...]struct {
 	declare func(*option.Set)
 }{
 	{"cluster", func(s *option.Set) {
-		s.String(new(string), "server", "The API server's URL, unless the entry has it already.").Required()
-		s.String(new(string), "certificate-authority", "A file of the authorities that may sign its certificate.")
-		s.String(new(string), "certificate-authority-data", "The same, in base64.")
-		s.Bool(new(bool), "insecure-skip-tls-verify", "Whether to accept any certificate.")
-		s.String(new(string), "tls-server-name", "The name that its certificate must have.")
-		s.String(new(string), "proxy-url", "The URL of a proxy.")
+		s.StringVar(new(string), "server", "The API server's URL, unless the entry has it already.").Required()
+		s.StringVar(new(string), "certificate-authority", "A file of the authorities that may sign its certificate.")
+		s.StringVar(new(string), "certificate-authority-data", "The same, in base64.")
+		s.BoolVar(new(bool), "insecure-skip-tls-verify", "Whether to accept any certificate.")
+		s.StringVar(new(string), "tls-server-name", "The name that its certificate must have.")
+		s.StringVar(new(string), "proxy-url", "The URL of a proxy.")
 	}},
 	{"user", func(s *option.Set) {
-		s.String(new(string), "token", "A bearer token.")
-		s.String(new(string), "username", "The user name for basic authentication.")
-		s.String(new(string), "password", "The password for basic authentication.")
-		s.String(new(string), "client-certificate", "A client certificate file.")
-		s.String(new(string), "client-certificate-data", "The same, in base64.")
-		s.String(new(string), "client-key", "The certificate's key file.")
-		s.String(new(string), "client-key-data", "The same, in base64.")
-		s.Map(new(map[string]any), "auth-provider", "An authentication provider, such as `oidc`.")
-		s.Map(new(map[string]any), "exec", "A credential plugin.")
+		s.StringVar(new(string), "token", "A bearer token.")
+		s.StringVar(new(string), "username", "The user name for basic authentication.")
+		s.StringVar(new(string), "password", "The password for basic authentication.")
+		s.StringVar(new(string), "client-certificate", "A client certificate file.")
+		s.StringVar(new(string), "client-certificate-data", "The same, in base64.")
+		s.StringVar(new(string), "client-key", "The certificate's key file.")
+		s.StringVar(new(string), "client-key-data", "The same, in base64.")
+		s.MapVar(new(map[string]any), "auth-provider", "An authentication provider, such as `oidc`.")
+		s.MapVar(new(map[string]any), "exec", "A credential plugin.")
 	}},
 	{"context", func(s *option.Set) {
-		s.String(new(string), "cluster", "The cluster's name, unless the entry has it already.").Required()
-		s.String(new(string), "user", "The user's name, unless the entry has it already.").Required()
-		s.String(new(string), "namespace", "The default namespace.")
+		s.StringVar(new(string), "cluster", "The cluster's name, unless the entry has it already.").Required()
+		s.StringVar(new(string), "user", "The user's name, unless the entry has it already.").Required()
+		s.StringVar(new(string), "namespace", "The default namespace.")
 	}},
 }
 
 func (m *kubeconfigFile) Declare(s *option.Set) {
-	s.String(&m.path, "path", "The kubeconfig to start from. One that is missing counts as empty.").Required()
-	s.String(&m.dest, "dest", "The file to write. By default `path`.")
+	s.StringVar(&m.path, "path", "The kubeconfig to start from. One that is missing counts as empty.").Required()
+	s.StringVar(&m.dest, "dest", "The file to write. By default `path`.")
 	for i, kind := range entryKinds {
-		option.List(s, &m.entries[i], kind.name+"s", "The "+kind.name+"s to add, change or remove.",
+		option.ListVar(s, &m.entries[i], kind.name+"s", "The "+kind.name+"s to add, change or remove.",
 			func(s *option.Set, e *kubeconfig.Entry) {
-				s.String(&e.Name, "name", "The entry's name.").Required()
-				s.String(&e.Behavior, "behavior",
+				s.StringVar(&e.Name, "name", "The entry's name.").Required()
+				s.StringVar(&e.Behavior, "behavior",
 					"What to do with an entry of this name: `merge` into it at every depth, `replace` it, `keep` it as it is, "+
 						"or `remove` it.").Default("merge").Choices("merge", "replace", "keep", "remove")
-				settings := s.Map(&e.Settings, kind.name,
+				settings := s.MapVar(&e.Settings, kind.name,
 					"Its settings. Keys that are not listed here are written as given, and `null` removes a key.")
 				settings.Suboptions = &option.Set{}
 				kind.declare(settings.Suboptions)
 			}).Default([]any{})
 	}
-	s.Map(&m.preferences, "preferences", "Settings to merge into `preferences`.").Default(map[string]any{})
-	s.String(&m.currentContext, "current_context", "The context to make current.")
+	s.MapVar(&m.preferences, "preferences", "Settings to merge into `preferences`.").Default(map[string]any{})
+	s.StringVar(&m.currentContext, "current_context", "The context to make current.")
 }
 
 func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, error) {

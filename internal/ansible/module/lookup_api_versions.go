@@ -11,7 +11,7 @@ import (
 )
 
 var apiVersionsLookupPlugin = task.Plugin{
-	Kind: task.Lookup, Name: "api_versions", Access: run.Reads,
+	Kind: task.Lookup, Name: "api_versions", Access: run.ReadsObjects,
 	Summary:     "List the API versions that serve a kind",
 	Description: "Gives the served versions of a kind, preferred first, or `[]` if the cluster does not serve it.",
 	Examples: `- name: Create a ServiceMonitor only where the Prometheus operator is installed
@@ -30,7 +30,7 @@ type apiVersionsLookup struct {
 }
 
 func (l *apiVersionsLookup) Declare(s *option.Set) {
-	s.Strings(&l.kinds, "_terms",
+	s.StringsVar(&l.kinds, "_terms",
 		"A kind, plural, singular or short name. Add a group, as in `Ingress.networking.k8s.io`, to tell two of one name apart.").Required()
 	l.auth.Declare(s)
 }

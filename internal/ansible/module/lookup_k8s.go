@@ -15,7 +15,7 @@ import (
 )
 
 var k8sLookupPlugin = task.Plugin{
-	Kind: task.Lookup, Name: "k8s", Access: run.Reads,
+	Kind: task.Lookup, Name: "k8s", Access: run.ReadsObjects,
 	Summary: "Read Kubernetes objects in a template",
 	Description: "`query` always gives a flat list of objects, each with `kind` and `apiVersion`. " +
 		"Bare `lookup` gives the object for one match, however it was selected, and a list otherwise. No match is `[]`.\n\n" +
@@ -42,16 +42,16 @@ type k8sLookup struct {
 }
 
 func (l *k8sLookup) Declare(s *option.Set) {
-	s.String(&l.apiVersion, "api_version", "The API version. With `v1`, the core group is tried first and then every group at `v1`.").
+	s.StringVar(&l.apiVersion, "api_version", "The API version. With `v1`, the core group is tried first and then every group at `v1`.").
 		Default("v1")
-	s.String(&l.kind, "kind", "The kind, or its plural, singular or short name. Needed unless a definition or `cluster_info` is given.")
-	s.String(&l.name, "resource_name", "The name of the one object to read.")
-	s.String(&l.namespace, "namespace", "The namespace. Without it, a list covers all of them.")
-	s.Strings(&l.labelSelector, "label_selector", "A label selector. Ignored with `resource_name`.")
-	s.Strings(&l.fieldSelector, "field_selector", "A field selector. Ignored with `resource_name`.")
-	s.Raw(&l.inline, "resource_definition", "Definitions whose live objects to read.")
-	s.InputPath(&l.src, "src", "A manifest file on the controller whose live objects to read.")
-	s.String(&l.clusterInfo, "cluster_info", "Gives, in place of objects, the server's `version` or the names of its `api_groups`.").
+	s.StringVar(&l.kind, "kind", "The kind, or its plural, singular or short name. Needed unless a definition or `cluster_info` is given.")
+	s.StringVar(&l.name, "resource_name", "The name of the one object to read.")
+	s.StringVar(&l.namespace, "namespace", "The namespace. Without it, a list covers all of them.")
+	s.StringsVar(&l.labelSelector, "label_selector", "A label selector. Ignored with `resource_name`.")
+	s.StringsVar(&l.fieldSelector, "field_selector", "A field selector. Ignored with `resource_name`.")
+	s.RawVar(&l.inline, "resource_definition", "Definitions whose live objects to read.")
+	s.InputPathVar(&l.src, "src", "A manifest file on the controller whose live objects to read.")
+	s.StringVar(&l.clusterInfo, "cluster_info", "Gives, in place of objects, the server's `version` or the names of its `api_groups`.").
 		Choices("version", "api_groups")
 	l.auth.Declare(s)
 }

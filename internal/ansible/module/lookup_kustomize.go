@@ -33,13 +33,13 @@ type kustomizeLookup struct {
 }
 
 func (l *kustomizeLookup) Declare(s *option.Set) {
-	s.InputPath(&l.dir, "dir", "The folder that holds `kustomization.yaml`, or a git URL, which needs `git`.").Default(".")
-	s.InputPath(&l.binaryPath, "binary_path", "A kustomize or kubectl binary to run in place of the built-in kustomize.")
-	s.Strings(&l.optDirs, "opt_dirs", "More folders in which to look for `helm` and `git`.")
-	s.Bool(&l.enableHelm, "enable_helm", "Whether to inflate `helmCharts`, which needs a `helm` binary.").Default(false)
-	s.String(&l.restrictor, "load_restrictor", "`LoadRestrictionsNone` lets an overlay use files above its folder.").
+	s.InputPathVar(&l.dir, "dir", "The folder that holds `kustomization.yaml`, or a git URL, which needs `git`.").Default(".")
+	s.InputPathVar(&l.binaryPath, "binary_path", "A kustomize or kubectl binary to run in place of the built-in kustomize.")
+	s.StringsVar(&l.optDirs, "opt_dirs", "More folders in which to look for `helm` and `git`.")
+	s.BoolVar(&l.enableHelm, "enable_helm", "Whether to inflate `helmCharts`, which needs a `helm` binary.").Default(false)
+	s.StringVar(&l.restrictor, "load_restrictor", "`LoadRestrictionsNone` lets an overlay use files above its folder.").
 		Choices(kustomize.LoadRestrictors...).Default(kustomize.LoadRestrictors[0])
-	s.Raw(&l.environment, "environment", "Environment variables for the build: a mapping, or a string of `KEY=value` pairs.").
+	s.RawVar(&l.environment, "environment", "Environment variables for the build: a mapping, or a string of `KEY=value` pairs.").
 		Default(map[string]any{})
 }
 

@@ -27,31 +27,31 @@ type waitFor struct {
 }
 
 func (w *waitOptions) declare(s *option.Set) {
-	s.Bool(&w.enabled, "wait",
+	s.BoolVar(&w.enabled, "wait",
 		"Whether to wait until the objects are ready: rolled out for a workload, ended for a Job that is not suspended, "+
 			"running or succeeded for a Pod, Established for a CRD, and existing for other kinds. "+
 			"A failed Job or Pod, or a passed progress deadline, fails the wait at once.").Default(false)
-	s.Int(&w.timeout, "wait_timeout", "How many seconds to wait for each object.").Default(120)
+	s.IntVar(&w.timeout, "wait_timeout", "How many seconds to wait for each object.").Default(120)
 	w.declareSleep(s)
-	option.Dict(s, &w.condition, "wait_condition",
+	option.DictVar(s, &w.condition, "wait_condition",
 		"A status condition to wait for, in place of readiness.", func(s *option.Set, c *ready.Condition) {
-			s.String(&c.Type, "type", "The condition's type. Without it, `wait_condition` is ignored.")
-			s.String(&c.Status, "status", "The status that it must have.").Default("True").Choices("True", "False", "Unknown")
-			s.String(&c.Reason, "reason", "The reason that it must have.")
+			s.StringVar(&c.Type, "type", "The condition's type. Without it, `wait_condition` is ignored.")
+			s.StringVar(&c.Status, "status", "The status that it must have.").Default("True").Choices("True", "False", "Unknown")
+			s.StringVar(&c.Reason, "reason", "The reason that it must have.")
 		})
 }
 
 func (w *waitOptions) declareSleep(s *option.Set) {
-	s.Int(&w.sleep, "wait_sleep", "The longest pause, in seconds, between two polls. It matters only where watching is not possible.").
+	s.IntVar(&w.sleep, "wait_sleep", "The longest pause, in seconds, between two polls. It matters only where watching is not possible.").
 		Default(5)
 }
 
 func (w *waitOptions) declareWaitFor(s *option.Set) {
-	option.Dict(s, &w.waitFor, "wait_for",
+	option.DictVar(s, &w.waitFor, "wait_for",
 		"A field to wait for in place of readiness, as `kubectl wait --for=jsonpath` does. It implies `wait`.",
 		func(s *option.Set, f *waitFor) {
-			s.String(&f.path, "path", "A JSONPath, such as `.status.loadBalancer.ingress[0].ip`.").Required()
-			s.Raw(&f.value, "value", "The value that it must have. Without one, the field must exist.")
+			s.StringVar(&f.path, "path", "A JSONPath, such as `.status.loadBalancer.ingress[0].ip`.").Required()
+			s.RawVar(&f.value, "value", "The value that it must have. Without one, the field must exist.")
 		})
 	s.MutuallyExclusive("wait_condition", "wait_for")
 }

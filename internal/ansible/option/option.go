@@ -58,7 +58,7 @@ func (o *Option) NoLog() *Option { o.IsSecret = true; return o }
 // variable.
 type Set struct {
 	Options []*Option
-	// Locate, if set, maps the path in an InputPath option to the path to read, which in a preview may be in the
+	// Locate, if set, maps the path in an InputPathVar option to the path to read, which in a preview may be in the
 	// shadow.
 	Locate func(string) (string, error)
 
@@ -85,14 +85,14 @@ func pointerTo[T any](convert func(any) (T, error)) func(any) (*T, error) {
 	}
 }
 
-// String declares an option of type str.
-func (s *Set) String(into *string, name, description string) *Option {
+// StringVar declares an option of type str.
+func (s *Set) StringVar(into *string, name, description string) *Option {
 	return declare(s, into, name, "str", description, toString)
 }
 
-// InputPath declares a path option for a file or folder that the plugin reads. In a preview, the path leads to what
+// InputPathVar declares a path option for a file or folder that the plugin reads. In a preview, the path leads to what
 // earlier tasks would have written there.
-func (s *Set) InputPath(into *string, name, description string) *Option {
+func (s *Set) InputPathVar(into *string, name, description string) *Option {
 	return declare(s, into, name, "path", description, func(value any) (string, error) {
 		path, err := toPath(value)
 		if err != nil || s.Locate == nil {
@@ -102,58 +102,58 @@ func (s *Set) InputPath(into *string, name, description string) *Option {
 	})
 }
 
-// Path declares an option of type path, in which ~ and $VARIABLES are expanded. Use InputPath if the plugin reads the
+// PathVar declares an option of type path, in which ~ and $VARIABLES are expanded. Use InputPathVar if the plugin reads the
 // file.
-func (s *Set) Path(into *string, name, description string) *Option {
+func (s *Set) PathVar(into *string, name, description string) *Option {
 	return declare(s, into, name, "path", description, toPath)
 }
 
-// Bool declares an option of type bool.
-func (s *Set) Bool(into *bool, name, description string) *Option {
+// BoolVar declares an option of type bool.
+func (s *Set) BoolVar(into *bool, name, description string) *Option {
 	return declare(s, into, name, "bool", description, toBool)
 }
 
-// OptionalBool declares a bool option whose variable stays nil if it is not set.
-func (s *Set) OptionalBool(into **bool, name, description string) *Option {
+// OptionalBoolVar declares a bool option whose variable stays nil if it is not set.
+func (s *Set) OptionalBoolVar(into **bool, name, description string) *Option {
 	return declare(s, into, name, "bool", description, pointerTo(toBool))
 }
 
-// Int declares an option of type int.
-func (s *Set) Int(into *int64, name, description string) *Option {
+// IntVar declares an option of type int.
+func (s *Set) IntVar(into *int64, name, description string) *Option {
 	return declare(s, into, name, "int", description, toInt)
 }
 
-// OptionalInt declares an int option whose variable stays nil if it is not set.
-func (s *Set) OptionalInt(into **int64, name, description string) *Option {
+// OptionalIntVar declares an int option whose variable stays nil if it is not set.
+func (s *Set) OptionalIntVar(into **int64, name, description string) *Option {
 	return declare(s, into, name, "int", description, pointerTo(toInt))
 }
 
-// Raw declares an option of type raw, which accepts any value unchanged.
-func (s *Set) Raw(into *any, name, description string) *Option {
+// RawVar declares an option of type raw, which accepts any value unchanged.
+func (s *Set) RawVar(into *any, name, description string) *Option {
 	return declare(s, into, name, "raw", description, func(value any) (any, error) { return value, nil })
 }
 
-// Map declares a dict option that accepts any keys.
-func (s *Set) Map(into *map[string]any, name, description string) *Option {
+// MapVar declares a dict option that accepts any keys.
+func (s *Set) MapVar(into *map[string]any, name, description string) *Option {
 	return declare(s, into, name, "dict", description, toMap)
 }
 
-// Strings declares an option that is a list of str.
-func (s *Set) Strings(into *[]string, name, description string) *Option {
+// StringsVar declares an option that is a list of str.
+func (s *Set) StringsVar(into *[]string, name, description string) *Option {
 	o := declare(s, into, name, "list", description, listOf(toString))
 	o.Elements = "str"
 	return o
 }
 
-// ListOfMaps declares an option that is a list of dicts with any keys.
-func (s *Set) ListOfMaps(into *[]map[string]any, name, description string) *Option {
+// ListOfMapsVar declares an option that is a list of dicts with any keys.
+func (s *Set) ListOfMapsVar(into *[]map[string]any, name, description string) *Option {
 	o := declare(s, into, name, "list", description, listOf(toMap))
 	o.Elements = "dict"
 	return o
 }
 
-// Dict declares a dict option with suboptions. *into stays nil if the option is not set.
-func Dict[T any](s *Set, into **T, name, description string, suboptions func(*Set, *T)) *Option {
+// DictVar declares a dict option with suboptions. *into stays nil if the option is not set.
+func DictVar[T any](s *Set, into **T, name, description string, suboptions func(*Set, *T)) *Option {
 	o := nested(s, name, "dict", description, suboptions)
 	o.store = func(value any, p *parser) error {
 		fields, err := toMap(value)
@@ -166,8 +166,8 @@ func Dict[T any](s *Set, into **T, name, description string, suboptions func(*Se
 	return o
 }
 
-// List declares an option that is a list of dicts with suboptions.
-func List[T any](s *Set, into *[]T, name, description string, suboptions func(*Set, *T)) *Option {
+// ListVar declares an option that is a list of dicts with suboptions.
+func ListVar[T any](s *Set, into *[]T, name, description string, suboptions func(*Set, *T)) *Option {
 	o := nested(s, name, "list", description, suboptions)
 	o.Elements = "dict"
 	o.store = func(value any, p *parser) error {

@@ -29,7 +29,7 @@ func (t *Task) AddDiffList(result Result) {
 	if !t.Diff {
 		return
 	}
-	changes := t.View.MaskAndDiffAll(t.Changes())
+	changes := t.DisplaySettings.MaskAndDiffAll(t.Changes())
 	diffs := make([]map[string]any, len(changes))
 	for i, c := range changes {
 		diffs[i] = diffEntry(c, change.YAML(c.Before), change.YAML(c.After))
@@ -43,7 +43,7 @@ func (t *Task) FieldDiff(made *mutation.Change) map[string]any {
 	if made == nil {
 		return map[string]any{}
 	}
-	c := t.View.MaskAndDiff(*made)
+	c := t.DisplaySettings.MaskAndDiff(*made)
 	before, after := c.ChangedFields()
 	entry := diffEntry(c, before, after)
 	if files := c.FileDiff(); files != "" { // Ansible prints a map as JSON, which puts a whole file on one line.

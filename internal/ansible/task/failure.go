@@ -30,12 +30,12 @@ func (t *Task) FailureResult(err error) Result {
 	if !t.isHelm() && (t.Kind == Module || t.Kind == Lookup) {
 		message = t.withPhrases(err)
 	}
-	failure["msg"] = t.View.Redactor.MaskMessage(message)
+	failure["msg"] = t.DisplaySettings.Redactor.MaskMessage(message)
 	return failure
 }
 
 func (t *Task) addFailure(err error) {
-	message := t.View.Redactor.MaskMessageAndCredentials(t.Run.Shadow.ReplaceWithRealPaths(err.Error()))
+	message := t.DisplaySettings.Redactor.MaskMessageAndCredentials(t.Run.Shadow.ReplaceWithRealPaths(err.Error()))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.partlyFailed = true

@@ -47,7 +47,8 @@ func TestFailureEndsWithThePhrasesOfKubernetesCore(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			task := Task{
-				Request: Request{Kind: Module, Name: "k8s"}, View: change.DisplaySettings{Redactor: &redact.Redactor{}}, plugin: c.plugin,
+				Request: Request{Kind: Module, Name: "k8s"}, DisplaySettings: change.DisplaySettings{Redactor: &redact.Redactor{}},
+				plugin: c.plugin,
 			}
 			sentence, phrases, _ := strings.Cut(task.FailureResult(c.err)["msg"].(string), "\n(In kubernetes.core's words: ")
 			expect.Equal(t, "sentence", sentence, c.err.Error())

@@ -35,7 +35,7 @@ func (t *Task) addHelmPhrases(result Result, err error) {
 	if len(phrases) == 0 {
 		return
 	}
-	line := t.View.Redactor.MaskMessage(phraseLine(phrases))
+	line := t.DisplaySettings.Redactor.MaskMessage(phraseLine(phrases))
 	result["msg"] = message + "\n" + line
 	if stderr, _ := result["stderr"].(string); stderr != "" {
 		result["stderr"] = stderr + line + "\n"

@@ -31,7 +31,7 @@ type Plugin struct {
 	Examples    string // YAML
 	Returns     []ReturnValueDoc
 	Diff        bool // whether it supports diff mode
-	Access      run.ObjectAccess
+	Access      run.PluginAccessMode
 	New         func() Runner
 	// Phrases, if set, returns what kubernetes.core says for an error of this plugin, which playbooks may match.
 	Phrases func(err error) []string
@@ -40,8 +40,8 @@ type Plugin struct {
 // Declare declares a Runner's options. For a plugin that writes objects, it adds plan_ignore_fields.
 func (p Plugin) Declare(runner Runner, s *option.Set, planIgnoreFields *[]string) {
 	runner.Declare(s)
-	if p.Access == run.Writes {
-		s.Strings(planIgnoreFields, "plan_ignore_fields",
+	if p.Access == run.WritesObjects {
+		s.StringsVar(planIgnoreFields, "plan_ignore_fields",
 			"Fields that differ on every run for a reason that no preview sees, such as a CI job's number, "+
 				"in the syntax of `hidden_fields`. A playbook's plan does not bind them.")
 	}

@@ -31,7 +31,7 @@ func (t *Task) withProgress(ctx context.Context, out io.Writer) (_ context.Conte
 			out = file
 		}
 		// A failure to report progress must not fail the task.
-		_, _ = fmt.Fprintln(out, progressMark+change.EscapeControlCharacters(t.View.Redactor.MaskMessage(line)))
+		_, _ = fmt.Fprintln(out, progressMark+change.EscapeControlCharacters(t.DisplaySettings.Redactor.MaskMessage(line)))
 	}
 	return wait.WithProgressReporter(ctx, say), func() {
 		if file != nil {

@@ -82,7 +82,7 @@ type engine struct {
 
 // answer runs one request and writes its result. unread is the error from decoding the request, if there was one.
 func (e *engine) answer(ctx context.Context, request Request, unread error) error {
-	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, View: change.DisplaySettings{Redactor: &redact.Redactor{}}}
+	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, DisplaySettings: change.DisplaySettings{Redactor: &redact.Redactor{}}}
 	t.Secrets().NoLog = t.Run.NoLog
 	t.Options.Locate = t.Run.Shadow.PathForReading
 	defer t.Run.Shadow.Close()
@@ -114,20 +114,20 @@ func (e *engine) answer(ctx context.Context, request Request, unread error) erro
 			t.addHelmPhrases(result, err)
 		}
 		if stderr, isText := result["stderr"].(string); isText {
-			result["stderr"] = t.View.Redactor.MaskMessage(stderr) + t.FailureSuffix
+			result["stderr"] = t.DisplaySettings.Redactor.MaskMessage(stderr) + t.FailureSuffix
 		}
 		if t.FailureSuffix != "" && !t.Run.NoLog { // Ansible prints a failure's msg even with no_log.
 			result["msg"] = fmt.Sprintf("%s\n%s", result["msg"], strings.TrimSuffix(t.FailureSuffix, "\n"))
 		}
 	}
 	for i, warning := range t.warnings {
-		t.warnings[i] = t.View.Redactor.MaskMessage(warning)
+		t.warnings[i] = t.DisplaySettings.Redactor.MaskMessage(warning)
 	}
 	if len(t.warnings) > 0 {
 		result["warnings"] = t.warnings
 	}
 	// A failed result is masked in full, because Ansible prints all of it by default.
-	encoded, err := t.View.Redactor.EncodeResult(result, err != nil && !t.View.ShowSecrets)
+	encoded, err := t.DisplaySettings.Redactor.EncodeResult(result, err != nil && !t.DisplaySettings.ShowSecrets)
 	if err != nil {
 		return err
 	}

@@ -64,8 +64,8 @@ type CallingTask struct {
 type Task struct {
 	Request
 	Options *option.Set
-	// View holds the redactor, and the options that control what diffs show.
-	View change.DisplaySettings
+	// DisplaySettings holds the redactor, and the options that control what diffs show.
+	DisplaySettings change.DisplaySettings
 	// Notices holds extra information for the report, such as Helm releases and drift.
 	Notices journal.Notices
 	// Preview records how the task was previewed if check mode alone would have skipped it, such as in the shadow.
@@ -98,11 +98,11 @@ func (t *Task) Warn(message string) {
 func (t *Task) Warnf(format string, args ...any) { t.Warn(fmt.Sprintf(format, args...)) }
 
 // Secrets returns the set of secret values that are masked in the task's output.
-func (t *Task) Secrets() *secret.Set { return &t.View.Redactor.Secrets }
+func (t *Task) Secrets() *secret.Set { return &t.DisplaySettings.Redactor.Secrets }
 
 // MaskInResult masks credentials everywhere in the result, as Ansible does for a no_log option.
 func (t *Task) MaskInResult(credentials ...string) {
-	t.View.Redactor.AddNoLogCredentials(credentials...)
+	t.DisplaySettings.Redactor.AddNoLogCredentials(credentials...)
 }
 
 // Connect resolves credentials and returns the task's Store for that cluster, without contacting it.
@@ -150,8 +150,8 @@ func (t *Task) ForceCheckModeInPlan() {
 
 // DeclareReadsOrWrites declares whether the task reads or writes objects, for a plugin in which that depends on the
 // arguments.
-func (t *Task) DeclareReadsOrWrites(use run.ObjectAccess) {
-	t.call.Access = use
+func (t *Task) DeclareReadsOrWrites(access run.PluginAccessMode) {
+	t.call.Access = access
 	t.ForceCheckModeInPlan()
 }
 
@@ -190,8 +190,8 @@ func (t *Task) DiscardPreviewedWrites() error {
 func (t *Task) describe(call *journal.PluginCall) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	call.HiddenFields = t.View.HiddenFields
-	call.ShowSecrets = t.View.ShowSecrets
+	call.HiddenFields = t.DisplaySettings.HiddenFields
+	call.ShowSecrets = t.DisplaySettings.ShowSecrets
 	call.Failed = t.partlyFailed
 	call.Failures = t.failures
 	call.MissingInput = t.missing
@@ -199,7 +199,7 @@ func (t *Task) describe(call *journal.PluginCall) {
 	call.Notices = journal.Notices{Releases: t.Notices.Releases, Drift: t.Notices.Drift}
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {
-		masked := t.View.Redactor.MaskMessageAndCredentials(t.Run.Shadow.ReplaceWithRealPaths(warning))
+		masked := t.DisplaySettings.Redactor.MaskMessageAndCredentials(t.Run.Shadow.ReplaceWithRealPaths(warning))
 		if call.Warnings = append(call.Warnings, masked); slices.Contains(t.Notices.RedundantWarnings, warning) {
 			call.RedundantWarnings = append(call.RedundantWarnings, masked)
 		}

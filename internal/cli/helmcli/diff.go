@@ -76,9 +76,9 @@ func diffCommand(console *cli.Console) *cobra.Command {
 			if err != nil && (len(outcome.Drift) == 0 || u.spec.Drift != release.FailOnDrift) {
 				return err
 			}
-			view := change.DisplaySettings{Redactor: console.Redactor, ShowSecrets: u.showSecrets}
+			display := change.DisplaySettings{Redactor: console.Redactor, ShowSecrets: u.showSecrets}
 			notices := journal.Notices{Releases: outcome.ReleaseChanges(), Drift: outcome.Drift, RedundantWarnings: outcome.DriftWarnings}
-			return cmp.Or(err, output.Print(console, view, log.Entries(), notices, log.Servers()...))
+			return cmp.Or(err, output.Print(console, display, log.Entries(), notices, log.Servers()...))
 		},
 	}
 	u.addFlags(command)
@@ -102,11 +102,11 @@ func (u *upgradeFlags) preview(ctx context.Context, home *home.Home, name string
 	if spec.PostRenderer, err = charts.FindPostRenderer(ctx, home, u.postRenderer, u.postRendererArgs...); err != nil {
 		return outcome, err
 	}
-	target, err := release.NewManager(home, u.credentials, u.previewInto(log), u.namespace, name)
+	manager, err := release.NewManager(home, u.credentials, u.previewInto(log), u.namespace, name)
 	if err != nil {
 		return outcome, err
 	}
-	return target.InstallOrUpgrade(ctx, spec)
+	return manager.InstallOrUpgrade(ctx, spec)
 }
 
 func (u *upgradeFlags) previewInto(log *journal.Log) release.OpenStoreFunc {

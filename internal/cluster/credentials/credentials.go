@@ -48,7 +48,7 @@ type Options struct {
 // Config is the result of resolving credentials: the server's address, and how to authenticate to it.
 type Config struct {
 	REST      *rest.Config
-	Namespace string // the default namespace of the kubeconfig's context, or ""
+	Namespace string // the namespace of the kubeconfig's context, or ""; with LikeKubectl it falls back to the pod's, or "default"
 	Context   string // the name of the kubeconfig context that gave the server's address, or ""
 	Warnings  []string
 

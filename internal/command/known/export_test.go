@@ -11,7 +11,7 @@ func TakesValue(program, verb, name string) (takesValue, isKnown bool) {
 	t := toolFor(program)
 	for _, table := range []flags{t.verbs[verb].flags, t.common, t.global} {
 		if f, found := table[name]; found {
-			return !f.role.isSwitch(), f.role != notKnown
+			return !f.role.isSwitch(), f.role != forbiddenForVerb
 		}
 	}
 	return false, false

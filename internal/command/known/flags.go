@@ -11,7 +11,7 @@ type role int
 const (
 	plain            role = iota // a value that is not a file
 	switchOnly                   // a boolean flag, which takes a value only after =
-	notKnown                     // a flag that this verb must not use, although other verbs may
+	forbiddenForVerb             // a flag that this verb must not use, although other verbs may
 	twoValues                    // a flag with two values, such as jq's --arg NAME VALUE
 	connection                   // a value that selects the cluster or the credentials
 	connectionSwitch             // a boolean flag that affects the connection to the cluster
@@ -90,7 +90,7 @@ func (c *Command) parseFlag(table flags, args []string) ([]string, error) {
 		name = "-" + given[end-1:end]
 	}
 	f, found := table[name]
-	if !found || f.role == notKnown || f.role == connection && end > len(name) {
+	if !found || f.role == forbiddenForVerb || f.role == connection && end > len(name) {
 		return nil, NotAllowedf("the flag %s of %s is not known", name, c.name())
 	}
 	w := &word{flag: f.name, role: f.role, prefix: given[:end], value: given[end:]}

@@ -65,7 +65,7 @@ func addKubectlReads(t *tool) {
 	t.add("", "explain", verb{flags: values("--api-version")})
 	t.add("", "diff", verb{flags: switches("--server-side --force-conflicts --prune"), check: noOperands})
 	t.add("", "logs", verb{flags: values("--container,-c --tail --since --since-time --limit-bytes").
-		with(switchOnly, "--previous,-p --all-containers --timestamps --prefix").with(notKnown, "-f")})
+		with(switchOnly, "--previous,-p --all-containers --timestamps --prefix").with(forbiddenForVerb, "-f")})
 	t.add("", "kustomize", verb{flags: values("--load-restrictor").with(writesFile, "--output,-o"), check: operandsAre(readsPath, 0, ".")})
 	t.add("auth", "can-i, whoami", verb{flags: switches("--quiet,-q")})
 	t.add("rollout", "status, history", verb{flags: values("--revision").with(switchOnly, "--watch,-w")})

@@ -63,8 +63,8 @@ func Upgrade(relabelled int) report.Run {
 	retired.Cascade = &mutation.CascadedDeletions{}
 	for _, name := range []string{"PersistentVolumeClaim orders", "ConfigMap a", "ConfigMap b", "ConfigMap c", "Pod db-0", "Pod db-1"} {
 		kind, name, _ := strings.Cut(name, " ")
-		lost := mutation.Dependant{Ref: object.MustBuiltinResource(kind).RefTo("legacy", name), Ephemeral: kind == "Pod"}
-		retired.Cascade.Deleted = append(retired.Cascade.Deleted, lost)
+		dependant := mutation.Dependant{Ref: object.MustBuiltinResource(kind).RefTo("legacy", name), Ephemeral: kind == "Pod"}
+		retired.Cascade.Deleted = append(retired.Cascade.Deleted, dependant)
 	}
 	widget := mutation.ChangeBetween(nil, object.Object{
 		"apiVersion": "example.com/v1",
@@ -104,12 +104,12 @@ func WithMarkupEverywhere() report.Run {
 	granted := slices.Repeat([]rbac.PermissionGroup{{Verbs: []string{TextWithMarkup}, Resources: []string{TextWithMarkup}}}, 3)
 	gain := rbac.PermissionChange{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}
 	rights := []report.RightsChange{{PermissionChange: gain, Cluster: TextWithMarkup}}
-	where := report.Header{
+	header := report.Header{
 		Playbooks: []string{TextWithMarkup},
 		Clusters:  []report.Cluster{{Name: TextWithMarkup, Server: TextWithMarkup, Context: TextWithMarkup}},
 	}
 	schema := mutation.ChangeBetween(crdWithFields(TextWithMarkup), crdWithFields("other"))
-	return report.Run{Header: where, Rights: rights, HostStops: step, Skipped: step, Tasks: []report.TaskReport{{
+	return report.Run{Header: header, Rights: rights, HostStops: step, Skipped: step, Tasks: []report.TaskReport{{
 		Play: TextWithMarkup, Task: TextWithMarkup, Host: TextWithMarkup,
 		Changes: entries(update, update, update, mutation.ChangeBetween(nil, after), schema),
 		Notices: journal.Notices{Warnings: []string{TextWithMarkup}},

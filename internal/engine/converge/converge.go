@@ -55,13 +55,13 @@ type ReadResult struct {
 
 // Result describes what was done to one object. It is filled in even if the work failed.
 type Result struct {
-	Method    string           // create, update, apply, replace or delete; empty if nothing applied
-	Verb      string           // the last operation tried, for messages such as "Failed to patch object"
-	Found     object.Object    // the object before any write
-	Object    object.Object    // the object as the server last returned it, or nil
-	Change    *mutation.Change // nil if nothing changed
-	Leftovers []string
-	Warnings  []string // these are also passed to Writer.Warn
+	Method         string           // create, update, apply, replace or delete; empty if nothing applied
+	Verb           string           // the last operation tried, for messages such as "Failed to patch object"
+	Found          object.Object    // the object before any write
+	Object         object.Object    // the object as the server last returned it, or nil
+	Change         *mutation.Change // nil if nothing changed
+	LeftoverFields []string         // the paths of fields that the definition no longer has, but that the write leaves on the object
+	Warnings       []string         // these are also passed to Writer.Warn
 	// NotCompared is set if a read-only preview could not read the object, so it is unknown whether the object changes.
 	// Object is then the definition.
 	NotCompared bool
@@ -71,15 +71,15 @@ const verbRead = "retrieve requested"
 
 // Converge creates or updates one object so that it matches its definition. If another client changes the object
 // between the read and the write, Converge reads it and decides again.
-func (w *Writer) Converge(ctx context.Context, job ObjectRequest) (Result, error) {
+func (w *Writer) Converge(ctx context.Context, request ObjectRequest) (Result, error) {
 	var custom schema.CRDSchema
-	if NeedsCRDSchema(job.Ref, job.Definition) {
+	if NeedsCRDSchema(request.Ref, request.Definition) {
 		var err error
-		if custom, err = w.Store.CRDSchema(ctx, job.Resource); err != nil {
+		if custom, err = w.Store.CRDSchema(ctx, request.Resource); err != nil {
 			return Result{Verb: "read"}, err
 		}
 	}
-	c := &convergence{Writer: w, job: job, wanted: w.PrepareDefinition(job.ResourceAndRef, job.Definition, custom)}
+	c := &convergence{Writer: w, request: request, wanted: w.PrepareDefinition(request.ResourceAndRef, request.Definition, custom)}
 	err := w.Store.Retry(ctx, c.isRetryable, func(first bool) error { return c.attempt(ctx, first) })
 	c.result.Change = journal.NetChange(c.entries...)
 	if err != nil {
@@ -91,7 +91,7 @@ func (w *Writer) Converge(ctx context.Context, job ObjectRequest) (Result, error
 // convergence holds the state of one call of Converge.
 type convergence struct {
 	*Writer
-	job     ObjectRequest
+	request ObjectRequest
 	wanted  PreparedDefinition
 	entries []journal.Entry // the journal entries of the writes that were, or may have been, applied
 	result  Result
@@ -101,7 +101,7 @@ type convergence struct {
 // send carries out a Mutation, and returns the object as it is afterwards.
 func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Object, error) {
 	m.ReportDetails = mutation.ReportDetails{
-		Position:     c.job.Position,
+		Position:     c.request.Position,
 		IgnoredPaths: slices.DeleteFunc(slices.Clone(c.Hidden), c.wanted.sets),
 		MayRecreate:  c.Recreate,
 	}
@@ -122,28 +122,28 @@ func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Obj
 
 func (c *convergence) written() bool { return len(c.entries) > 0 }
 
-func (w *Writer) read(ctx context.Context, job ObjectRequest, first bool) (object.Object, error) {
+func (w *Writer) read(ctx context.Context, request ObjectRequest, first bool) (object.Object, error) {
 	switch {
-	case job.Name == "" || !job.Resource.SupportsGet():
+	case request.Name == "" || !request.Resource.SupportsGet():
 		return nil, nil
-	case first && job.Prefetched != nil:
-		return job.Prefetched.Object, job.Prefetched.Err
+	case first && request.Prefetched != nil:
+		return request.Prefetched.Object, request.Prefetched.Err
 	}
-	return w.Store.Get(ctx, job.Resource, job.Namespace, job.Name)
+	return w.Store.Get(ctx, request.Resource, request.Namespace, request.Name)
 }
 
 func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 	c.result.Verb = verbRead
-	c.live, err = c.read(ctx, c.job, first)
+	c.live, err = c.read(ctx, c.request, first)
 	switch {
 	case c.needsProjectRequest(err):
 		return c.requestProject(ctx)
-	case c.Store.SkipIfSecretsForbidden(c.job.Ref, err):
+	case c.Store.SkipIfSecretsForbidden(c.request.Ref, err):
 		c.Store.Secrets.AddFromObjects(c.wanted.desired)
 		c.result.Object = c.wanted.desired.Normalised()
 		c.result.NotCompared = true
 		return nil
-	case err != nil && !c.job.IsComplete():
+	case err != nil && !c.request.IsComplete():
 		c.result.Verb = "create"
 		return err
 	case err != nil:
@@ -160,7 +160,7 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 		}
 	}
 	if c.live.IsTerminating() {
-		c.Warn(fmt.Sprintf("%s is being deleted, so it will not stay", c.job.Ref))
+		c.Warn(fmt.Sprintf("%s is being deleted, so it will not stay", c.request.Ref))
 	}
 	if c.Subresource != "" && (c.live != nil || !c.MustExist) {
 		return c.writeSubresource(ctx)
@@ -170,77 +170,78 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 
 func (c *convergence) write(ctx context.Context) error {
 	var schemaErr error
-	facts := c.facts(ctx, &schemaErr)
-	if err := c.leaveReplicasToAutoscaler(ctx, &facts); err != nil {
+	inputs := c.facts(ctx, &schemaErr)
+	if err := c.leaveReplicasToAutoscaler(ctx, &inputs); err != nil {
 		return err
 	}
-	decided, err := c.ChooseWrite(facts)
+	decided, err := c.ChooseWrite(inputs)
 	if err = cmp.Or(err, schemaErr); err != nil {
 		return err
 	}
 	switch {
 	case decided == nil && c.live == nil:
 		const notFound = "resource 'kind=%s,name=%s' was not found but will not be created as 'state' parameter has been set to 'patched'"
-		c.warn(fmt.Sprintf(notFound, c.job.Kind, c.job.Name))
+		c.warn(fmt.Sprintf(notFound, c.request.Kind, c.request.Name))
 		return nil
 	case decided == nil:
 		return nil
 	case c.live == nil:
 		_, err = c.send(ctx, *decided)
 		return err
-	case c.staysHeadless(facts) && c.Recreate:
-		return c.recreate(ctx, facts.PreparedDefinition, *decided, errors.New("a headless Service cannot get an address"))
+	case c.staysHeadless(inputs) && c.Recreate:
+		return c.recreate(ctx, inputs.PreparedDefinition, *decided, errors.New("a headless Service cannot get an address"))
 	case c.appliesServerSide():
-		err = c.applyOnServer(ctx, facts)
+		err = c.applyOnServer(ctx, inputs)
 	default:
-		err = c.patch(ctx, facts, *decided)
+		err = c.patch(ctx, inputs, *decided)
 	}
-	if err == nil && c.staysHeadless(facts) {
+	if err == nil && c.staysHeadless(inputs) {
 		c.Warn(fmt.Sprintf("%s stays headless, because only a new Service can get an address; "+
-			"delete it and run again with drift: correct, or give such an upgrade recreate: true", c.job.Ref))
+			"delete it and run again with drift: correct, or give such an upgrade recreate: true", c.request.Ref))
 	}
 	if c.Recreate && servertext.IsImmutableFieldError(err) {
-		return c.recreate(ctx, facts.PreparedDefinition, *decided, err)
+		return c.recreate(ctx, inputs.PreparedDefinition, *decided, err)
 	}
-	if details := cluster.StatusOfError(err).Details; apierrors.IsNotFound(err) && details != nil && details.Kind == c.job.Resource.Plural {
-		return cluster.NewConflictError(c.job.Resource, c.job.Name, errors.New("it was deleted while it was being updated"))
+	details := cluster.StatusOfError(err).Details
+	if apierrors.IsNotFound(err) && details != nil && details.Kind == c.request.Resource.Plural {
+		return cluster.NewConflictError(c.request.Resource, c.request.Name, errors.New("it was deleted while it was being updated"))
 	}
 	return err
 }
 
 func (c *convergence) facts(ctx context.Context, schemaErr *error) DecisionInputs {
-	facts := DecisionInputs{PreparedDefinition: c.wanted, Live: c.live, Applied: c.job.Applied, Attempted: c.job.Attempted}
-	_, facts.NoStrategicMerge = c.noStrategicMerge.Load(c.job.GroupKind())
+	inputs := DecisionInputs{PreparedDefinition: c.wanted, Live: c.live, Applied: c.request.Applied, Attempted: c.request.Attempted}
+	_, inputs.NoStrategicMerge = c.noStrategicMerge.Load(c.request.GroupKind())
 	if c.written() {
-		facts.precondition = "" // The definition's resourceVersion was already checked by the first write.
+		inputs.precondition = "" // The definition's resourceVersion was already checked by the first write.
 	}
-	fresh := !c.Store.ReadsMayBeCached() || c.Store.IsSimulated(c.job.Ref)
-	facts.IsReadCurrent = fresh && facts.resourceVersion() == c.live.ResourceVersion()
-	facts.IsDefault = func(path object.Path, value any) bool {
-		custom, err := c.Store.CRDSchema(ctx, c.job.Resource)
+	fresh := !c.Store.ReadsMayBeCached() || c.Store.IsSimulated(c.request.Ref)
+	inputs.IsReadCurrent = fresh && inputs.resourceVersion() == c.live.ResourceVersion()
+	inputs.IsDefault = func(path object.Path, value any) bool {
+		custom, err := c.Store.CRDSchema(ctx, c.request.Resource)
 		*schemaErr = cmp.Or(*schemaErr, err)
 		for _, key := range path {
 			custom = custom.Field(key)
 		}
 		return custom.IsDefault(value)
 	}
-	facts.TrimLeftovers = func(wanted PreparedDefinition, target object.Object) (object.Object, error) {
+	inputs.TrimLeftovers = func(wanted PreparedDefinition, target object.Object) (object.Object, error) {
 		return c.trimLeftovers(ctx, wanted, target)
 	}
-	return facts
+	return inputs
 }
 
 // patch sends an update and, if the server rejects it, the fallback patch. If both are invalid, it returns the first
 // error, which is about what the user asked for.
-func (c *convergence) patch(ctx context.Context, facts DecisionInputs, update mutation.Mutation) error {
+func (c *convergence) patch(ctx context.Context, inputs DecisionInputs, update mutation.Mutation) error {
 	_, err := c.send(ctx, update)
-	fallback := c.FallbackMergePatch(facts, update, err)
+	fallback := c.FallbackMergePatch(inputs, update, err)
 	if fallback == nil {
 		return err
 	}
 	_, second := c.send(ctx, *fallback)
 	if apierrors.IsUnsupportedMediaType(err) {
-		c.noStrategicMerge.Store(c.job.GroupKind(), true)
+		c.noStrategicMerge.Store(c.request.GroupKind(), true)
 	} else if apierrors.IsInvalid(second) {
 		return err
 	}
@@ -250,12 +251,12 @@ func (c *convergence) patch(ctx context.Context, facts DecisionInputs, update mu
 func (c *convergence) isRetryable(err error) bool {
 	_, overOwnership := errors.AsType[*FieldOwnershipError](err)
 	switch {
-	case !store.IsWriteConflict(err) || overOwnership || !c.job.Resource.SupportsGet():
+	case !store.IsWriteConflict(err) || overOwnership || !c.request.Resource.SupportsGet():
 		return false
 	case c.written():
 		return true
 	case c.live == nil:
-		return !c.job.Generated
+		return !c.request.Generated
 	}
 	return c.wanted.precondition == ""
 }

@@ -23,15 +23,15 @@ func NeedsCRDSchema(ref object.Ref, definition object.Object) bool {
 
 // PrepareDefinition fills in a definition's apiVersion, kind and namespace, and removes the fields that only the server
 // sets.
-func (m WriteMode) PrepareDefinition(address store.ResourceAndRef, definition object.Object, custom schema.CRDSchema) PreparedDefinition {
+func (m WriteMode) PrepareDefinition(target store.ResourceAndRef, definition object.Object, custom schema.CRDSchema) PreparedDefinition {
 	if m.ForHelm {
 		definition = normaliseChartObject(definition)
 	}
 	recorded := definition.Copy()
-	recorded["apiVersion"] = address.APIVersion
-	recorded["kind"] = address.Kind
-	if address.Namespace != "" {
-		recorded.Set(address.Namespace, "metadata", "namespace")
+	recorded["apiVersion"] = target.APIVersion
+	recorded["kind"] = target.Kind
+	if target.Namespace != "" {
+		recorded.Set(target.Namespace, "metadata", "namespace")
 	}
 	exported := isExported(definition)
 	if exported || m.Apply {
@@ -44,16 +44,16 @@ func (m WriteMode) PrepareDefinition(address store.ResourceAndRef, definition ob
 	}
 	desired.DropServerMetadata()
 	desired.MergeStringDataIntoData()
-	if !address.Resource.Namespaced {
+	if !target.Resource.Namespaced {
 		desired.Delete("metadata", "namespace")
 	}
-	if NeedsCRDSchema(address.Ref, desired) {
+	if NeedsCRDSchema(target.Ref, desired) {
 		merge.MarkNullsToStore(desired, custom, m.appliesServerSide() || m.replaces())
 	}
 	if m.ForHelm && m.appliesServerSide() { // A null in a chart only means "not set". It must not remove another manager's value.
 		object.DropNulls(desired)
 	}
-	return PreparedDefinition{ResourceAndRef: address, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
+	return PreparedDefinition{ResourceAndRef: target, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
 }
 
 // isExported reports whether a definition was saved from a cluster, as with kubectl get -o yaml.

@@ -47,18 +47,18 @@ func (d DeletionOptions) isSelected(live object.Object) bool {
 }
 
 // Delete deletes one object. Result.Found is set if the object existed, so that the caller can wait until it is gone.
-func (w *Writer) Delete(ctx context.Context, job ObjectRequest, d DeletionOptions) (Result, error) {
+func (w *Writer) Delete(ctx context.Context, request ObjectRequest, d DeletionOptions) (Result, error) {
 	result := Result{Method: "delete"}
 	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && d.Options.Preconditions == nil }
 	err := w.Store.Retry(ctx, worthRetrying, func(first bool) error {
 		result = Result{Method: "delete", Verb: verbRead}
-		live, err := w.read(ctx, job, first)
+		live, err := w.read(ctx, request, first)
 		switch {
 		case cluster.IsNotServed(err):
-			return w.Store.ConfirmNotServed(ctx, job.APIVersion, job.Kind)
-		case apierrors.IsForbidden(err) && job.GroupKind() == object.Project:
+			return w.Store.ConfirmNotServed(ctx, request.APIVersion, request.Kind)
+		case apierrors.IsForbidden(err) && request.GroupKind() == object.Project:
 			return nil // OpenShift answers 403 for a project that does not exist.
-		case w.Store.SkipIfSecretsForbidden(job.Ref, err):
+		case w.Store.SkipIfSecretsForbidden(request.Ref, err):
 			result.NotCompared = true
 			return nil
 		case err != nil || live == nil || !d.isSelected(live):
@@ -66,12 +66,12 @@ func (w *Writer) Delete(ctx context.Context, job ObjectRequest, d DeletionOption
 		}
 		result.Verb = "delete"
 		result.Found = live
-		deletion := d.ChooseWrite(job.Resource, live)
+		deletion := d.ChooseWrite(request.Resource, live)
 		if deletion == nil {
 			result.Object = live
 			return nil
 		}
-		deletion.Position = job.Position
+		deletion.Position = request.Position
 		entry, err := w.Store.Write(ctx, *deletion)
 		if apierrors.IsNotFound(err) {
 			return nil

@@ -48,7 +48,7 @@ func (m WriteMode) clientSideFieldsToRemove(f DecisionInputs) []merge.KeyedPath 
 	if len(held) == 0 {
 		return nil
 	}
-	if records, _ := m.records(f); len(records) == 0 || len(ownership.LeftoversInLastApplied(f.Live, nil, records)) > 0 {
+	if records, _ := m.lastAppliedDefinitions(f); len(records) == 0 || len(ownership.LeftoversInLastApplied(f.Live, nil, records)) > 0 {
 		return nil // The fields are kept, and a warning lists them as leftovers.
 	}
 	return held
@@ -81,8 +81,8 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f DecisionInputs) (
 	case apierrors.IsInvalid(err) && (needsPatch || len(superseded) > 0):
 		dropped := slices.Concat(remains, superseded,
 			ownership.FieldsNoLongerApplied(f.Live, desired, c.FieldManagerName()), ownership.KeysDroppedFromAtomicMaps(f.Live, desired))
-		structure, _ := schema.TypeOfKind(f.APIVersion, f.Kind)
-		target, err = merge.Patch(merge.WithoutFields(mutation.WithoutServerNulls(f.Live), dropped), desired, structure)
+		fieldType, _ := schema.TypeOfKind(f.APIVersion, f.Kind)
+		target, err = merge.Patch(merge.WithoutFields(mutation.WithoutServerNulls(f.Live), dropped), desired, fieldType)
 	case err == nil && (needsPatch || len(emptied) > 0):
 		target, err = c.withoutNulled(ctx, merge.WithoutFields(target, remains))
 	default:
@@ -102,18 +102,18 @@ func (c *convergence) tryApply(ctx context.Context, f DecisionInputs, emptied []
 	for _, field := range emptied {
 		merge.CopyField(body, f.Live, field)
 	}
-	outcome, err := c.Store.DryRun(ctx, apply)
+	result, err := c.Store.DryRun(ctx, apply)
 	if servertext.ConflictsOnlyWith(c.formerManagers(), err) {
 		apply.ForceConflicts = true
-		outcome, err = c.Store.DryRun(ctx, apply)
+		result, err = c.Store.DryRun(ctx, apply)
 	}
 	if len(emptied) > 0 {
 		desired := merge.BodyForCreate(f.forUpdate())
 		for _, field := range emptied {
-			merge.CopyField(outcome.Response, desired, field)
+			merge.CopyField(result.Response, desired, field)
 		}
 	}
-	return outcome.Response, err
+	return result.Response, err
 }
 
 // patchThenApply patches the object to target, applies the definition to own its fields, and then removes the former

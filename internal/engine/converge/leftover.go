@@ -24,15 +24,15 @@ func (c *convergence) trimLeftovers(ctx context.Context, wanted PreparedDefiniti
 		return merge.WithoutFields(target, fields), err
 	}
 	// A failed dry run is ignored here, since only a warning depends on it. The real write reports any lasting problem.
-	c.result.Leftovers = nil
+	c.result.LeftoverFields = nil
 	if judged && len(fields) > 0 {
-		c.result.Leftovers = merge.FormatKeyedPaths(fields, target)
+		c.result.LeftoverFields = merge.FormatKeyedPaths(fields, target)
 		reason := "no earlier apply recorded them"
 		if c.appliesServerSide() {
 			reason = "a client-side write owns them"
 		}
 		c.Warn(fmt.Sprintf("%s keeps fields that its definition lacks, because %s: %s; %s to remove them",
-			c.job.Ref, reason, strings.Join(c.result.Leftovers, ", "), c.Store.Advice.HowToEnable("take_ownership")))
+			c.request.Ref, reason, strings.Join(c.result.LeftoverFields, ", "), c.Store.Advice.HowToEnable("take_ownership")))
 	}
 	return target, nil
 }
@@ -47,16 +47,16 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 	}
 	tryWithout := func(fields []merge.KeyedPath) (mutation.SendResult, error) {
 		options := mutation.Options{FieldValidation: metav1.FieldValidationIgnore}
-		return c.Store.DryRun(ctx, mutation.NewPatchFromDiff(c.job.Resource, c.live, merge.WithoutFields(target, fields), "", options))
+		return c.Store.DryRun(ctx, mutation.NewPatchFromDiff(c.request.Resource, c.live, merge.WithoutFields(target, fields), "", options))
 	}
-	outcome, err := tryWithout(fields)
+	result, err := tryWithout(fields)
 	if apierrors.IsInvalid(err) {
-		fields, outcome, err = removeOneByOne(fields, tryWithout)
+		fields, result, err = removeOneByOne(fields, tryWithout)
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	return merge.ChangedFields(fields, target, outcome.Response), outcome.PredictionReason == "", nil
+	return merge.ChangedFields(fields, target, result.Response), result.PredictionReason == "", nil
 }
 
 // removeOneByOne tries to remove the fields one at a time. It returns those whose removal the server accepts, and the dry
@@ -68,10 +68,10 @@ func removeOneByOne(
 	last, err := tryWithout(nil)
 	for i := 0; i < len(fields) && err == nil; i++ {
 		more := append(slices.Clip(accepted), fields[i])
-		outcome, refusal := tryWithout(more)
+		result, refusal := tryWithout(more)
 		if refusal == nil {
 			accepted = more
-			last = outcome
+			last = result
 		} else if !apierrors.IsInvalid(refusal) {
 			err = refusal
 		}

@@ -15,10 +15,10 @@ import (
 // needsProjectRequest reports whether an OpenShift project must be created through a ProjectRequest. That includes a
 // Project whose read was forbidden, because OpenShift answers 403 to most users for a project that does not exist.
 func (c *convergence) needsProjectRequest(readErr error) bool {
-	if c.job.GroupKind() == object.ProjectRequest {
+	if c.request.GroupKind() == object.ProjectRequest {
 		return !c.MustExist
 	}
-	return c.job.GroupKind() == object.Project && apierrors.IsForbidden(readErr) && !c.MustExist
+	return c.request.GroupKind() == object.Project && apierrors.IsForbidden(readErr) && !c.MustExist
 }
 
 // requestProject creates an OpenShift project through a ProjectRequest, which is how users without the right to create
@@ -26,16 +26,16 @@ func (c *convergence) needsProjectRequest(readErr error) bool {
 func (c *convergence) requestProject(ctx context.Context) error {
 	c.result.Method = "create"
 	c.result.Verb = "create"
-	isRequest := c.job.GroupKind() == object.ProjectRequest
+	isRequest := c.request.GroupKind() == object.ProjectRequest
 	if isRequest {
-		if projects, err := c.Store.Resolve(ctx, c.job.APIVersion, "Project"); err == nil {
+		if projects, err := c.Store.Resolve(ctx, c.request.APIVersion, "Project"); err == nil {
 			// If the project cannot be read, the request below shows whether it exists.
-			if c.result.Object, _ = c.Store.Get(ctx, projects, "", c.job.Name); c.result.Object != nil {
+			if c.result.Object, _ = c.Store.Get(ctx, projects, "", c.request.Name); c.result.Object != nil {
 				return nil
 			}
 		}
 	}
-	requests, err := c.Store.Resolve(ctx, c.job.APIVersion, "ProjectRequest")
+	requests, err := c.Store.Resolve(ctx, c.request.APIVersion, "ProjectRequest")
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (c *convergence) requestProject(ctx context.Context) error {
 		return err
 	case mutation.IsUnknownOutcome(err): // An earlier attempt, whose response was lost, created the project.
 	case isRequest:
-		c.warn(fmt.Sprintf("the project %s exists, and this user may not read it", c.job.Name))
+		c.warn(fmt.Sprintf("the project %s exists, and this user may not read it", c.request.Name))
 	default:
 		return errors.New("it exists, and this user may not read it")
 	}

@@ -26,8 +26,8 @@ func (e *RecreateRefusedError) Unwrap() error { return e.Cause }
 
 // recreate deletes an object and creates it again, after a dry run has shown that the new object is valid.
 func (c *convergence) recreate(ctx context.Context, wanted PreparedDefinition, refused mutation.Mutation, refusal error) error {
-	if object.IsDataBearingKind(c.job.Ref) {
-		return &RecreateRefusedError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
+	if object.IsDataBearingKind(c.request.Ref) {
+		return &RecreateRefusedError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.request.Kind)}
 	}
 	body := c.replacementObject(wanted, c.live, refused.Target)
 	if current, hasReplicas := c.live.Get(replicasPath...).(int64); hasReplicas && current != 1 && body.Get(replicasPath...) == nil {
@@ -39,7 +39,7 @@ func (c *convergence) recreate(ctx context.Context, wanted PreparedDefinition, r
 	}
 	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
 	// the object is valid.
-	_, err := c.Store.DryRun(ctx, mutation.NewCreate(c.job.Resource, body, c.options()))
+	_, err := c.Store.DryRun(ctx, mutation.NewCreate(c.request.Resource, body, c.options()))
 	if err != nil && !servertext.IsBlockedByOldObject(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)
 	}
@@ -47,7 +47,7 @@ func (c *convergence) recreate(ctx context.Context, wanted PreparedDefinition, r
 	if reason != "" {
 		return &RecreateRefusedError{refusal, reason}
 	}
-	deletion := mutation.NewDelete(c.job.Resource, c.live, metav1.DeleteOptions{PropagationPolicy: &propagation})
+	deletion := mutation.NewDelete(c.request.Resource, c.live, metav1.DeleteOptions{PropagationPolicy: &propagation})
 	creation := c.creation(wanted, body)
 	deletion.Action = mutation.Recreate
 	creation.Action = mutation.Recreate
@@ -57,11 +57,11 @@ func (c *convergence) recreate(ctx context.Context, wanted PreparedDefinition, r
 
 	// The object is now deleted, so an interrupt must not stop it from being created again.
 	defer context.AfterFunc(ctx, func() {
-		c.Warn(fmt.Sprintf("%s has been deleted, so it is created again before the run stops", c.job.Ref))
+		c.Warn(fmt.Sprintf("%s has been deleted, so it is created again before the run stops", c.request.Ref))
 	})()
 	ctx = context.WithoutCancel(ctx)
 	waiter := wait.Waiter{Store: c.Store, Timeout: deletionTimeout(c.live), Interval: time.Second}
-	if err := waiter.UntilDeleted(ctx, c.job.Resource, c.live); err != nil {
+	if err := waiter.UntilDeleted(ctx, c.request.Resource, c.live); err != nil {
 		return fmt.Errorf("it was deleted to be recreated, but %w; once it is gone, only another run creates it", err)
 	}
 	if _, err := c.send(ctx, creation); err != nil {
@@ -126,9 +126,9 @@ func (c *convergence) ownsData(ctx context.Context) bool {
 	if owned == nil {
 		return false
 	}
-	isData := func(lost mutation.Dependant) bool { return slices.Contains(kinds, lost.GroupKind()) }
-	mayBeData := func(unseen mutation.UnlistedKind) bool {
-		return !unseen.Forbidden && (unseen.Kind == "*" || slices.Contains(kinds, unseen.Kind))
+	isData := func(dependant mutation.Dependant) bool { return slices.Contains(kinds, dependant.GroupKind()) }
+	mayBeData := func(unlisted mutation.UnlistedKind) bool {
+		return !unlisted.Forbidden && (unlisted.Kind == "*" || slices.Contains(kinds, unlisted.Kind))
 	}
 	return slices.ContainsFunc(owned.NonEphemeral(), isData) || slices.ContainsFunc(owned.UnlistedKinds, mayBeData)
 }

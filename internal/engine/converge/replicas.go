@@ -28,7 +28,7 @@ func (m WriteMode) dropsReplicas(f DecisionInputs) bool {
 		isOurs := func(manager ownership.Manager) bool { return manager.Name == m.FieldManagerName() }
 		return slices.ContainsFunc(ownership.ManagersOf(f.Live, replicasPath...), isOurs)
 	}
-	records, _ := m.records(f) // An unreadable record is reported later, by the merge.
+	records, _ := m.lastAppliedDefinitions(f) // An unreadable last-applied annotation is reported later, by the merge.
 	return slices.ContainsFunc(records, func(record object.Object) bool { return record.Get(replicasPath...) != nil })
 }
 
@@ -61,7 +61,7 @@ func (c *convergence) isAutoscaled(ctx context.Context) (bool, error) {
 	switch {
 	case apierrors.IsForbidden(err):
 		c.Warn(fmt.Sprintf("%s keeps its %d replicas, because an autoscaler may scale it and this user may not list those; "+
-			"set spec.replicas to change the number", c.job.Ref, c.live.Int(replicasPath...)))
+			"set spec.replicas to change the number", c.request.Ref, c.live.Int(replicasPath...)))
 		return true, nil
 	case err != nil && !cluster.IsNotServed(err):
 		return false, fmt.Errorf("cannot tell whether an autoscaler scales it: %w", err)

@@ -81,7 +81,7 @@ func (c *convergence) withoutNulled(ctx context.Context, applied object.Object) 
 	}
 	if len(conflicts) > 0 {
 		cause := fmt.Errorf("null would remove another manager's field: %s", strings.Join(conflicts, ", "))
-		return nil, &FieldOwnershipError{cluster.NewConflictError(c.job.Resource, c.job.Name, cause)}
+		return nil, &FieldOwnershipError{cluster.NewConflictError(c.request.Resource, c.request.Name, cause)}
 	}
 	return merge.WithoutFields(applied, fields), nil
 }

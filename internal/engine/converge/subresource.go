@@ -19,7 +19,7 @@ import (
 func (c *convergence) writeSubresource(ctx context.Context) error {
 	if c.live == nil {
 		c.result.Verb = "patch"
-		return cluster.NewNotFoundError(c.job.Resource, c.job.Name)
+		return cluster.NewNotFoundError(c.request.Resource, c.request.Name)
 	}
 	decide := c.statusUpdate
 	if c.Subresource == "scale" {
@@ -32,7 +32,7 @@ func (c *convergence) writeSubresource(ctx context.Context) error {
 		return err
 	}
 	if _, err = c.send(ctx, m); apierrors.IsNotFound(err) {
-		return fmt.Errorf("%w; a %s may have no %s subresource, in which case leave the option out", err, c.job.Kind, c.Subresource)
+		return fmt.Errorf("%w; a %s may have no %s subresource, in which case leave the option out", err, c.request.Kind, c.Subresource)
 	}
 	return err
 }
@@ -42,11 +42,11 @@ func (c *convergence) statusUpdate(_ context.Context, resourceVersion string, op
 	if !given {
 		return mutation.Mutation{}, errors.New("its definition has no status to write")
 	}
-	target, err := merge.Patch(mutation.WithoutServerNulls(c.live), object.Object{"status": status}, c.patchStructure(c.job.Ref))
+	target, err := merge.Patch(mutation.WithoutServerNulls(c.live), object.Object{"status": status}, c.patchStructure(c.request.Ref))
 	if err != nil {
 		return mutation.Mutation{}, err
 	}
-	return mutation.NewPatchFromDiff(c.job.Resource, c.live, target, resourceVersion, options), nil
+	return mutation.NewPatchFromDiff(c.request.Resource, c.live, target, resourceVersion, options), nil
 }
 
 func (c *convergence) scaleUpdate(ctx context.Context, resourceVersion string, options mutation.Options) (mutation.Mutation, error) {
@@ -56,17 +56,17 @@ func (c *convergence) scaleUpdate(ctx context.Context, resourceVersion string, o
 	}
 	target := mutation.WithoutServerNulls(c.live).Copy()
 	target.Set(replicas, c.replicasPath(ctx)...)
-	return mutation.NewScale(c.job.Resource, c.live, target, replicas, resourceVersion, options), nil
+	return mutation.NewScale(c.request.Resource, c.live, target, replicas, resourceVersion, options), nil
 }
 
 // replicasPath returns the field that a CRD's scale subresource maps to. If the CRD cannot be read, spec.replicas is
 // assumed.
 func (c *convergence) replicasPath(ctx context.Context) []string {
 	var crd object.Object
-	if !isBuiltin(c.job.Ref) {
-		crd, _ = c.Store.Get(ctx, object.MustBuiltinResource("CustomResourceDefinition"), "", c.job.Resource.CRDName())
+	if !isBuiltin(c.request.Ref) {
+		crd, _ = c.Store.Get(ctx, object.MustBuiltinResource("CustomResourceDefinition"), "", c.request.Resource.CRDName())
 	}
-	if path := object.VersionOfCRD(crd, c.job.APIVersion).String("subresources", "scale", "specReplicasPath"); path != "" {
+	if path := object.VersionOfCRD(crd, c.request.APIVersion).String("subresources", "scale", "specReplicasPath"); path != "" {
 		return strings.Split(path, ".")[1:]
 	}
 	return []string{"spec", "replicas"}

@@ -13,8 +13,8 @@ func (m WriteMode) target(f DecisionInputs, base object.Object) (object.Object, 
 		return replacement(f.PreparedDefinition, base)
 	}
 	merged, err := m.merged(f, base)
-	if gone := merge.LiveFieldsConflictingWithUnion(base, f.forUpdate()); err == nil && len(gone) > 0 {
-		merged = merge.WithoutFields(merged, gone)
+	if removedPaths := merge.LiveFieldsConflictingWithUnion(base, f.forUpdate()); err == nil && len(removedPaths) > 0 {
+		merged = merge.WithoutFields(merged, removedPaths)
 	}
 	return merged, err
 }
@@ -31,15 +31,15 @@ func (m WriteMode) merged(f DecisionInputs, base object.Object) (object.Object, 
 
 // patchStructure returns the schema that gives a strategic merge its merge keys. For a JSON merge patch it returns the
 // zero Type, with which lists are replaced.
-func (m WriteMode) patchStructure(ref object.Ref) (structure schema.Type) {
+func (m WriteMode) patchStructure(ref object.Ref) (fieldType schema.Type) {
 	if m.startsStrategic() {
-		structure, _ = schema.TypeOfKind(ref.APIVersion, ref.Kind)
+		fieldType, _ = schema.TypeOfKind(ref.APIVersion, ref.Kind)
 	}
-	return structure
+	return fieldType
 }
 
-// records returns the last-applied records of earlier client-side applies.
-func (m WriteMode) records(f DecisionInputs) ([]object.Object, error) {
+// lastAppliedDefinitions returns the definitions that earlier client-side applies stored in annotations.
+func (m WriteMode) lastAppliedDefinitions(f DecisionInputs) ([]object.Object, error) {
 	if m.ForHelm {
 		return helmRecords(f), nil
 	}
@@ -76,7 +76,7 @@ func (m WriteMode) applied(f DecisionInputs, live object.Object) (object.Object,
 }
 
 func threeWay(f DecisionInputs, live, record, desired object.Object) (object.Object, error) {
-	structure, builtin := schema.TypeOfKind(f.APIVersion, f.Kind)
+	fieldType, builtin := schema.TypeOfKind(f.APIVersion, f.Kind)
 	// No other client adds to the spec of a CRD, an APIService or a webhook configuration, so any extra field there is
 	// a default.
 	unshared := f.GroupKind() == object.CRD || object.IsAdmissionConfigOrAPIService(f.Ref)
@@ -84,7 +84,7 @@ func threeWay(f DecisionInputs, live, record, desired object.Object) (object.Obj
 	if ports := merge.RenumberedPorts(live, desired); len(ports) > 0 {
 		live = merge.WithoutFields(live, ports)
 	}
-	return merge.ThreeWay(live, record, desired, structure, func(path object.Path, value any) bool {
+	return merge.ThreeWay(live, record, desired, fieldType, func(path object.Path, value any) bool {
 		if ownership.IsSetByAdmission(live, record, path) {
 			return true
 		}

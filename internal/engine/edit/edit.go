@@ -46,16 +46,16 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 // EditNamed reads an object by name and edits it. A missing object is an error.
-func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Func) (Result, error) {
+func (e Editor) EditNamed(ctx context.Context, namespace, name string, editFunc Func) (Result, error) {
 	live, err := e.Store.GetExisting(ctx, e.Resource, namespace, name)
 	if err != nil {
 		return Result{}, err
 	}
-	return e.Edit(ctx, live, plan)
+	return e.Edit(ctx, live, editFunc)
 }
 
 // Edit applies an edit to an object that the caller has just read. The edit takes effect at most once.
-func (e Editor) Edit(ctx context.Context, live object.Object, plan Func) (Result, error) {
+func (e Editor) Edit(ctx context.Context, live object.Object, editFunc Func) (Result, error) {
 	ref := live.Ref()
 	edited := Result{Object: live}
 	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && !mutation.IsUnknownOutcome(err) }
@@ -65,7 +65,7 @@ func (e Editor) Edit(ctx context.Context, live object.Object, plan Func) (Result
 				return err
 			}
 		}
-		if edited, err = e.attempt(ctx, live, plan); err != nil {
+		if edited, err = e.attempt(ctx, live, editFunc); err != nil {
 			return &Error{ref, err}
 		}
 		return nil
@@ -73,8 +73,8 @@ func (e Editor) Edit(ctx context.Context, live object.Object, plan Func) (Result
 	return edited, err
 }
 
-func (e Editor) attempt(ctx context.Context, live object.Object, plan Func) (Result, error) {
-	target, err := plan(live.Copy())
+func (e Editor) attempt(ctx context.Context, live object.Object, editFunc Func) (Result, error) {
+	target, err := editFunc(live.Copy())
 	if err != nil || target == nil || object.Equal(live, target) && !e.Store.ReadsMayBeCached() {
 		return Result{Object: live}, err
 	}

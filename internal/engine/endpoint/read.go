@@ -26,33 +26,33 @@ func (s *Session) read(w http.ResponseWriter, request *http.Request, p APIPath) 
 	if !s.store.HasPreviewedWrites() || p.Subresource == "log" {
 		return s.relay(w, request, p.Plural == "secrets")
 	}
-	address, err := s.address(request.Context(), p)
+	target, err := s.address(request.Context(), p)
 	switch query := request.URL.Query(); {
 	case err != nil:
 		return err
-	case !s.store.PreviewAffectsList(address.Resource, address.Namespace):
+	case !s.store.PreviewAffectsList(target.Resource, target.Namespace):
 		return s.relay(w, request, p.Plural == "secrets")
 	case query.Get("watch") == "true" || query.Get("watch") == "1":
-		return s.watch(w, request, address)
+		return s.watch(w, request, target)
 	}
-	found, err := s.find(request, address)
+	found, err := s.find(request, target)
 	if err != nil {
 		return err
 	}
-	if address.Name != "" && len(found) == 0 {
-		s.note(func(o *SessionOutcome) { o.ReadDeletedObject = o.ReadDeletedObject || s.store.IsSimulated(address.Ref) })
-		return cluster.NewNotFoundError(address.Resource, address.Name)
+	if target.Name != "" && len(found) == 0 {
+		s.note(func(o *SessionOutcome) { o.ReadDeletedObject = o.ReadDeletedObject || s.store.IsSimulated(target.Ref) })
+		return cluster.NewNotFoundError(target.Resource, target.Name)
 	}
 	var answer any
 	switch accept := request.Header.Get("Accept"); {
 	case p.Subresource == "scale":
 		answer = scaleOf(found[0])
 	case strings.Contains(accept, "as=Table"):
-		answer, err = s.table(request, address, found)
-	case address.Name != "":
+		answer, err = s.table(request, target, found)
+	case target.Name != "":
 		answer = asAccepted(found[0], accept)
 	default:
-		answer = listOf(address, found, accept)
+		answer = listOf(target, found, accept)
 	}
 	if err == nil {
 		respond(w, http.StatusOK, answer)
@@ -60,10 +60,10 @@ func (s *Session) read(w http.ResponseWriter, request *http.Request, p APIPath) 
 	return err
 }
 
-func (s *Session) find(request *http.Request, address store.ResourceAndRef) ([]object.Object, error) {
+func (s *Session) find(request *http.Request, target store.ResourceAndRef) ([]object.Object, error) {
 	query := request.URL.Query()
-	found, err := s.store.Find(request.Context(), address.Resource, cluster.Query{
-		Namespace: address.Namespace, Name: address.Name,
+	found, err := s.store.Find(request.Context(), target.Resource, cluster.Query{
+		Namespace: target.Namespace, Name: target.Name,
 		LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector"),
 	})
 	for _, o := range found {
@@ -94,12 +94,12 @@ func asAccepted(o object.Object, accept string) object.Object {
 	return object.Object{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o["metadata"]}
 }
 
-func listOf(address store.ResourceAndRef, found []object.Object, accept string) object.Object {
+func listOf(target store.ResourceAndRef, found []object.Object, accept string) object.Object {
 	items := make([]object.Object, len(found))
 	for i, o := range found {
 		items[i] = asAccepted(o, accept)
 	}
-	of := asAccepted(object.Object{"apiVersion": address.APIVersion, "kind": address.Kind}, accept)
+	of := asAccepted(object.Object{"apiVersion": target.APIVersion, "kind": target.Kind}, accept)
 	return object.Object{
 		"apiVersion": of["apiVersion"], "kind": of.Kind() + "List", "items": items,
 		"metadata": map[string]any{"resourceVersion": anyVersion},
@@ -116,12 +116,12 @@ func scaleOf(o object.Object) object.Object {
 
 // watch answers a watch of previewed objects. It sends the current objects if the client asks for them, and then sends
 // nothing more.
-func (s *Session) watch(w http.ResponseWriter, request *http.Request, address store.ResourceAndRef) error {
+func (s *Session) watch(w http.ResponseWriter, request *http.Request, target store.ResourceAndRef) error {
 	query := request.URL.Query()
 	var events []any
 	wantsEnd := query.Get("sendInitialEvents") == "true"
 	if since := query.Get("resourceVersion"); since == "" || since == "0" || wantsEnd {
-		found, err := s.find(request, address)
+		found, err := s.find(request, target)
 		if err != nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func (s *Session) watch(w http.ResponseWriter, request *http.Request, address st
 	}
 	if wantsEnd {
 		metadata := map[string]any{"resourceVersion": anyVersion, "annotations": map[string]any{"k8s.io/initial-events-end": "true"}}
-		end := object.Object{"apiVersion": address.APIVersion, "kind": address.Kind, "metadata": metadata}
+		end := object.Object{"apiVersion": target.APIVersion, "kind": target.Kind, "metadata": metadata}
 		events = append(events, map[string]any{"type": "BOOKMARK", "object": asAccepted(end, request.Header.Get("Accept"))})
 	}
 	w.Header().Set("Content-Type", "application/json")

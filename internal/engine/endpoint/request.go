@@ -28,9 +28,9 @@ type WriteRequest struct {
 }
 
 // DecodeWriteRequest decodes a write request. body must be JSON.
-func DecodeWriteRequest(address store.ResourceAndRef, request *http.Request, body []byte) WriteRequest {
+func DecodeWriteRequest(target store.ResourceAndRef, request *http.Request, body []byte) WriteRequest {
 	query := request.URL.Query()
-	w := WriteRequest{ResourceAndRef: address, Method: request.Method, raw: body}
+	w := WriteRequest{ResourceAndRef: target, Method: request.Method, raw: body}
 	if w.Method == http.MethodPatch {
 		mediaType, _, _ := strings.Cut(request.Header.Get("Content-Type"), ";")
 		w.PatchType = types.PatchType(mediaType)

@@ -31,14 +31,14 @@ type tableRow struct {
 
 // table builds the Table that kubectl get prints. The columns come from the real server, and so do the rows of objects
 // that the preview has not changed.
-func (s *Session) table(request *http.Request, address store.ResourceAndRef, found []object.Object) (tableAnswer, error) {
+func (s *Session) table(request *http.Request, target store.ResourceAndRef, found []object.Object) (tableAnswer, error) {
 	now := time.Now()
 	answer := tableAnswer{TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "Table"}, Rows: []tableRow{}}
-	servers := s.tableFromServer(request, address)
+	servers := s.tableFromServer(request, target)
 	answer.Columns = servers.Columns
 	cells := func(o object.Object) []any { return table.BuiltinRowCells(o, answer.Columns, now) }
-	if crd := s.crdOf(request, address.Resource); crd != nil {
-		answer.Columns = table.CustomResourceColumns(crd, address.APIVersion)
+	if crd := s.crdOf(request, target.Resource); crd != nil {
+		answer.Columns = table.CustomResourceColumns(crd, target.APIVersion)
 		cells = func(o object.Object) []any { return table.CustomResourceRowCells(o, crd, now) }
 		servers.Rows = nil
 	} else if len(answer.Columns) == 0 {
@@ -63,13 +63,13 @@ func (s *Session) table(request *http.Request, address store.ResourceAndRef, fou
 
 // tableFromServer gets the real server's Table, or an empty Table on any error. It asks for a list even for a single
 // object, so that the columns arrive when the object exists only in the preview.
-func (s *Session) tableFromServer(request *http.Request, address store.ResourceAndRef) (answer tableAnswer) {
+func (s *Session) tableFromServer(request *http.Request, target store.ResourceAndRef) (answer tableAnswer) {
 	path, query := request.URL.EscapedPath(), request.URL.Query()
 	query.Del("limit")
 	query.Del("includeObject")
-	if address.Name != "" {
+	if target.Name != "" {
 		path = path[:strings.LastIndex(path, "/")]
-		query = url.Values{"fieldSelector": {"metadata.name=" + address.Name}}
+		query = url.Values{"fieldSelector": {"metadata.name=" + target.Name}}
 	}
 	body, err := s.store.GetRaw(request.Context(), cluster.Request{Path: path, Query: query, Accept: acceptTable})
 	if err != nil || json.Unmarshal(body, &answer) != nil {

@@ -30,11 +30,11 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p APIPath)
 	if err != nil {
 		return err
 	}
-	address, err := s.address(s.ctx, p)
+	target, err := s.address(s.ctx, p)
 	if err != nil {
 		return err
 	}
-	write := DecodeWriteRequest(address, request, body)
+	write := DecodeWriteRequest(target, request, body)
 	write.Options.Subresource = p.Subresource
 	// Without a fieldManager parameter, the API server takes the manager's name from the User-Agent.
 	write.Options.FieldManager = cmp.Or(write.Options.FieldManager, strings.Split(request.UserAgent(), "/")[0])
@@ -124,7 +124,7 @@ func (s *Session) mutation(w WriteRequest, request *http.Request) (m mutation.Mu
 // create two objects. Under a plan, the name comes from the plan.
 func (s *Session) generateName(w *WriteRequest) {
 	if generated := w.Body.WithGeneratedName(); generated != nil {
-		if planned := s.store.Names.NameFor(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
+		if planned := s.store.GeneratedNames.NameFor(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
 			generated.Set(planned, "metadata", "name")
 		}
 		w.Body = generated
@@ -181,11 +181,11 @@ func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error
 	isQuestion := !m.Resource.SupportsGet() && strings.HasSuffix(m.Ref.Kind, "Review")
 	if isDryRun || isQuestion {
 		m.DeleteOptions.DryRun = nil
-		outcome, err := s.store.DryRun(s.ctx, m)
-		if err == nil && isQuestion && outcome.PredictionReason != "" {
+		result, err := s.store.DryRun(s.ctx, m)
+		if err == nil && isQuestion && result.PredictionReason != "" {
 			err = &unsupportedError{m.Resource.Plural}
 		}
-		return outcome.Response, err
+		return result.Response, err
 	}
 	if !s.MayWrite {
 		return nil, &unsupportedError{"a write by a command that should only read"}

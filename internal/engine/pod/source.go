@@ -18,14 +18,14 @@ type UploadSource struct {
 	literal bool // it comes from the content option, so it has no name, mode or owner
 }
 
-// SourceFromContent returns a UploadSource with one file that has the given content, readable only by the container's user.
+// SourceFromContent returns an UploadSource with one file that has the given content, readable only by the container's user.
 func SourceFromContent(content []byte) UploadSource {
 	e := entry{name: ".", mode: 0o600}
 	e.setContent(content)
 	return UploadSource{entries: []entry{e}, literal: true}
 }
 
-// SourceFromPath returns a UploadSource with the names and checksums of a local file or folder. It follows a symbolic
+// SourceFromPath returns an UploadSource with the names and checksums of a local file or folder. It follows a symbolic
 // link only at local itself. If decrypted is not nil, it is the content of the file, decrypted from Ansible Vault.
 func SourceFromPath(local string, decrypted []byte, warn func(string)) (UploadSource, error) {
 	top, err := filepath.EvalSymlinks(local)

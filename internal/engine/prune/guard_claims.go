@@ -28,16 +28,16 @@ func keepIfOwnsClaims(f facts, live object.Object) string {
 		return ""
 	}
 	owned := f.dependants(live)
-	for _, lost := range owned.NonEphemeral() {
-		if lost.GroupKind() == object.PersistentVolumeClaim {
-			return fmt.Sprintf("%s would go with it; %s", lost.Ref, f.howToAllow(object.PersistentVolumeClaim))
+	for _, dependant := range owned.NonEphemeral() {
+		if dependant.GroupKind() == object.PersistentVolumeClaim {
+			return fmt.Sprintf("%s would go with it; %s", dependant.Ref, f.howToAllow(object.PersistentVolumeClaim))
 		}
 	}
-	for _, unseen := range cmp.Or(owned, &mutation.CascadedDeletions{}).UnlistedKinds {
+	for _, unlisted := range cmp.Or(owned, &mutation.CascadedDeletions{}).UnlistedKinds {
 		// An unavailable aggregated API is ignored. A metrics server is often down for good, and must not block all
 		// pruning.
-		if !unseen.Forbidden && !strings.HasPrefix(unseen.Kind, "*.") {
-			return fmt.Sprintf("it may own claims through %s, which cannot be listed", unseen.Kind)
+		if !unlisted.Forbidden && !strings.HasPrefix(unlisted.Kind, "*.") {
+			return fmt.Sprintf("it may own claims through %s, which cannot be listed", unlisted.Kind)
 		}
 	}
 	return ""

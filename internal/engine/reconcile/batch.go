@@ -15,13 +15,13 @@ import (
 
 // batch is one pass that creates, updates or deletes a list of objects.
 type batch struct {
-	store    *store.Store
-	options  Options
-	writer   *converge.Writer
-	deletion converge.DeletionOptions
-	pace     schedule.OrderConstraints
-	items    []*item
-	setID    string // the ApplySet label that each object gets, if pruning is on
+	store       *store.Store
+	options     Options
+	writer      *converge.Writer
+	deletion    converge.DeletionOptions
+	constraints schedule.OrderConstraints
+	items       []*item
+	setID       string // the ApplySet label that each object gets, if pruning is on
 
 	isPreflight bool             // a preflight, which tries every object and reports every error
 	stopped     atomic.Bool      // set after an error, so that no further object is started
@@ -46,7 +46,10 @@ func newBatch(s *store.Store, targets []Target, options Options) *batch {
 	b := &batch{store: s, options: options, latest: map[string]*item{}}
 	b.writer = &converge.Writer{WriteMode: options.mode(), Store: s, Warn: options.Warn}
 	b.deletion = converge.DeletionOptions{Options: options.Delete}
-	b.pace = schedule.OrderConstraints{Deleting: options.State == Absent, Sequential: options.Concurrency == 1 || options.waitsForEach()}
+	b.constraints = schedule.OrderConstraints{
+		Deleting:   options.State == Absent,
+		Sequential: options.Concurrency == 1 || options.waitsForEach(),
+	}
 	for i, target := range targets {
 		it := &item{target: target, position: i, ObjectOutcome: ObjectOutcome{Ref: target.Object.Ref()}}
 		if target.Found != nil || target.generated {
@@ -84,7 +87,7 @@ func (b *batch) check() {
 }
 
 func (b *batch) run(ctx context.Context) {
-	if len(b.items) > 1 && !b.pace.Sequential && !b.stopped.Load() {
+	if len(b.items) > 1 && !b.constraints.Sequential && !b.stopped.Load() {
 		b.resolveAll(ctx, b.items)
 		if len(b.items) <= schedule.MaxObjectsWrittenSequentially {
 			readAhead(ctx, b.store, b.items)
@@ -94,7 +97,7 @@ func (b *batch) run(ctx context.Context) {
 	for i, it := range b.items {
 		entries[i] = schedule.Entry{Ref: it.Ref, Served: it.resource.Kind != "", Definition: it.target.Object}
 	}
-	for _, indexes := range schedule.OrderedBatches(entries, b.pace) {
+	for _, indexes := range schedule.OrderedBatches(entries, b.constraints) {
 		group := make([]*item, len(indexes))
 		for i, index := range indexes {
 			group[i] = b.items[index]

@@ -92,8 +92,8 @@ func (b *batch) newError(it *item, verb string, cause error) *ObjectError {
 }
 
 func invalidField(cause error) object.Path {
-	if mistake, ok := errors.AsType[*converge.FieldError](cause); ok {
-		return mistake.Path
+	if fieldErr, ok := errors.AsType[*converge.FieldError](cause); ok {
+		return fieldErr.Path
 	}
 	path, _ := object.ParsePath(servertext.InvalidFieldPath(cause))
 	return path

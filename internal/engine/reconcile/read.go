@@ -25,11 +25,11 @@ func unreadItems(items []*item) []*item {
 // readInBulk reads many objects of one kind with a list, which saves a GET for each.
 func readInBulk(ctx context.Context, s *store.Store, items []*item) {
 	items = unreadItems(items)
-	addresses := make([]store.ResourceAndRef, len(items))
+	targets := make([]store.ResourceAndRef, len(items))
 	for i, it := range items {
-		addresses[i] = it.address()
+		targets[i] = it.address()
 	}
-	settled := s.ReadInBulk(ctx, addresses)
+	settled := s.ReadInBulk(ctx, targets)
 	for _, it := range items {
 		if live, known := settled[it.Ref]; known {
 			it.read = &converge.ReadResult{Object: live}

@@ -87,14 +87,14 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 		options.Wait = nil
 		options.Preflight = false
 	}
-	targets = withGeneratedNames(targets, options.State, s.Names)
+	targets = withGeneratedNames(targets, options.State, s.GeneratedNames)
 	for _, target := range targets {
 		s.Secrets.AddFromManifests(target.Object)
 	}
 	if options.Preflight {
-		rehearsal := newBatch(s.PreflightStore(), targets, options.forDryRun())
-		rehearsal.isPreflight = true
-		if _, err := rehearsal.execute(ctx); err != nil {
+		dryRun := newBatch(s.PreflightStore(), targets, options.forDryRun())
+		dryRun.isPreflight = true
+		if _, err := dryRun.execute(ctx); err != nil {
 			return Report{}, &PreflightError{err}
 		}
 	}

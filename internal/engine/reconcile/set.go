@@ -25,7 +25,7 @@ func runAsSet(ctx context.Context, b *batch) (Report, error) {
 	}
 	b.run(ctx)
 	report := Report{Outcomes: b.outcomes(), Set: &set.SetSnapshot}
-	ending := prune.RunResult{Members: set.RecordedMembers()}
+	result := prune.RunResult{Members: set.RecordedMembers()}
 	deleter := &batch{}
 
 	var choice prune.DeleteOrKeep
@@ -33,15 +33,15 @@ func runAsSet(ctx context.Context, b *batch) (Report, error) {
 		b.options.Warn(fmt.Sprintf("the set %s was not pruned, because not all of its objects were applied", b.options.Prune.Name))
 	} else if choice, err = set.ChooseWhatToDelete(ctx, appliedObjects(b), b.writer.FieldManagerName()); err == nil {
 		deleter = newDeleter(b, choice.Delete)
-		ending = deleteChosen(ctx, b, deleter, choice)
+		result = deleteChosen(ctx, b, deleter, choice)
 		report.Pruned = deleter.outcomes()
 		for _, ref := range choice.NotCompared {
 			report.Pruned = append(report.Pruned, ObjectOutcome{Ref: ref, Result: converge.Result{NotCompared: true}})
 		}
 	}
-	ending.Changed = len(report.Changes()) > 0
+	result.Changed = len(report.Changes()) > 0
 	if ctx.Err() == nil {
-		err = errors.Join(err, set.RecordFinalMembers(ctx, ending))
+		err = errors.Join(err, set.RecordFinalMembers(ctx, result))
 	}
 	if err != nil {
 		return report, errors.Join(joinFailures(ctx, b, deleter), err)
@@ -126,7 +126,7 @@ func newDeleter(b *batch, doomed []object.Object) *batch {
 	for _, it := range deleter.items {
 		it.position += len(b.items)
 	}
-	deleter.pace.Unordered = true
+	deleter.constraints.Unordered = true
 	deleter.isPreflight = b.isPreflight
 	// The delete is conditional on the resourceVersion, because another set may be taking the object over right now.
 	deleter.deletion = converge.DeletionOptions{
@@ -137,24 +137,24 @@ func newDeleter(b *batch, doomed []object.Object) *batch {
 }
 
 func deleteChosen(ctx context.Context, b, deleter *batch, choice prune.DeleteOrKeep) prune.RunResult {
-	ending := prune.RunResult{IsStillApplied: func() bool { return isStillApplied(ctx, b) }}
+	result := prune.RunResult{IsStillApplied: func() bool { return isStillApplied(ctx, b) }}
 	for _, it := range b.items {
-		ending.Members = append(ending.Members, it.Ref)
+		result.Members = append(result.Members, it.Ref)
 	}
-	for _, spared := range choice.Keep {
+	for _, kept := range choice.Keep {
 		b.options.Warn(fmt.Sprintf("%s has left the set %s but was not pruned: %s",
-			spared.Object.Ref(), b.options.Prune.Name, spared.Reason))
-		ending.Members = append(ending.Members, spared.Object.Ref())
+			kept.Object.Ref(), b.options.Prune.Name, kept.Reason))
+		result.Members = append(result.Members, kept.Object.Ref())
 	}
 	deleter.run(ctx)
 	for _, it := range deleter.items {
 		if unfinished(it) {
-			ending.Members = append(ending.Members, it.Ref)
+			result.Members = append(result.Members, it.Ref)
 		} else {
-			ending.Deleted = append(ending.Deleted, it.Ref)
+			result.Deleted = append(result.Deleted, it.Ref)
 		}
 	}
-	return ending
+	return result
 }
 
 // isStillApplied reports, by a dry run, whether running the batch again would change nothing.

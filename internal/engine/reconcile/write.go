@@ -18,21 +18,21 @@ func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool
 	}
 	it.Started = true
 	it.Err = nil
-	job := converge.ObjectRequest{ResourceAndRef: it.address(), Definition: it.target.Object, Prefetched: it.read,
+	request := converge.ObjectRequest{ResourceAndRef: it.address(), Definition: it.target.Object, Prefetched: it.read,
 		Generated: it.target.generated}
-	job.Position = it.position
+	request.Position = it.position
 	if it.previous != nil {
-		job.Prefetched = nil
+		request.Prefetched = nil
 		// The previous write's response is used, because a new read could be stale.
 		if it.previous.Err == nil && !it.previous.NotCompared {
-			job.Prefetched = &converge.ReadResult{Object: it.previous.Object}
+			request.Prefetched = &converge.ReadResult{Object: it.previous.Object}
 		}
 	}
 	var err error
 	if b.options.State == Absent {
-		it.Result, err = b.remove(ctx, it, job)
+		it.Result, err = b.remove(ctx, it, request)
 	} else {
-		it.Result, err = b.converge(ctx, job)
+		it.Result, err = b.converge(ctx, request)
 	}
 	if it.Change != nil {
 		b.options.Progress(ProgressEvent{Ref: it.Ref, Written: it.Change})
@@ -49,30 +49,30 @@ func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool
 	return false
 }
 
-func (b *batch) converge(ctx context.Context, job converge.ObjectRequest) (converge.Result, error) {
+func (b *batch) converge(ctx context.Context, request converge.ObjectRequest) (converge.Result, error) {
 	if b.setID != "" {
-		job.Definition = job.Definition.Copy()
-		job.Definition.Set(b.setID, "metadata", "labels", object.ApplySetPartOfLabel)
+		request.Definition = request.Definition.Copy()
+		request.Definition.Set(b.setID, "metadata", "labels", object.ApplySetPartOfLabel)
 	}
-	result, err := b.writer.Converge(ctx, job)
-	if err == nil && result.Change != nil && job.GroupKind() == object.CRD {
+	result, err := b.writer.Converge(ctx, request)
+	if err == nil && result.Change != nil && request.GroupKind() == object.CRD {
 		result.Verb = "establish"
 		err = wait.UntilCRDServed(ctx, b.store, result.Object, b.options.CRDTimeout)
 	}
 	return result, err
 }
 
-func (b *batch) remove(ctx context.Context, it *item, job converge.ObjectRequest) (converge.Result, error) {
+func (b *batch) remove(ctx context.Context, it *item, request converge.ObjectRequest) (converge.Result, error) {
 	nothing := converge.Result{Method: "delete"}
-	if job.Name == "" || it.previous != nil && it.previous.Err == nil {
+	if request.Name == "" || it.previous != nil && it.previous.Err == nil {
 		return nothing, nil
 	}
-	if !job.IsComplete() {
+	if !request.IsComplete() {
 		b.options.Warn(fmt.Sprintf("%s was not deleted: it is a namespaced kind and no namespace was given",
 			it.target.Source.DescribeObject(it.Ref)))
 		return nothing, nil
 	}
 	deletion := b.deletion
 	deletion.Selected = it.target.Found
-	return b.writer.Delete(ctx, job, deletion)
+	return b.writer.Delete(ctx, request, deletion)
 }

@@ -28,16 +28,16 @@ type OrderConstraints struct {
 
 // OrderedBatches returns the indexes of the entries, in groups. The entries of a group may be written concurrently, and
 // each group starts when the previous group has finished.
-func OrderedBatches(entries []Entry, pace OrderConstraints) [][]int {
-	few := len(entries) <= MaxObjectsWrittenSequentially && !pace.Unordered
-	if pace.Sequential || few && !outOfOrder(entries, pace.Deleting) {
+func OrderedBatches(entries []Entry, constraints OrderConstraints) [][]int {
+	few := len(entries) <= MaxObjectsWrittenSequentially && !constraints.Unordered
+	if constraints.Sequential || few && !outOfOrder(entries, constraints.Deleting) {
 		written := make([]int, len(entries))
 		for i := range written {
 			written[i] = i
 		}
 		return singletons(written)
 	}
-	stages := inStages(entries, pace.Deleting)
+	stages := inStages(entries, constraints.Deleting)
 	if few {
 		return singletons(slices.Concat(stages...))
 	}

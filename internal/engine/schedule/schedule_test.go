@@ -27,9 +27,9 @@ func entriesOf(t *testing.T, kinds string) []Entry {
 func TestBatches(t *testing.T) {
 	many := "Gadget ValidatingWebhookConfiguration Deployment Secret Namespace " + strings.Repeat("Service ", 6)
 	for name, c := range map[string]struct {
-		kinds string
-		pace  OrderConstraints
-		want  string
+		kinds       string
+		constraints OrderConstraints
+		want        string
 	}{
 		"a few go as written":             {"Deployment ConfigMap Namespace=other", OrderConstraints{}, "[[0] [1] [2]]"},
 		"a namespace goes before its own": {"Deployment ConfigMap Namespace=ns", OrderConstraints{}, "[[2] [1] [0]]"},
@@ -44,6 +44,6 @@ func TestBatches(t *testing.T) {
 		"as written is strict":            {"Deployment Namespace=ns", OrderConstraints{Sequential: true}, "[[0] [1]]"},
 		"what has no order goes at once":  {"Secret ConfigMap", OrderConstraints{Deleting: true, Unordered: true}, "[[0 1]]"},
 	} {
-		Equal(t, name, fmt.Sprint(OrderedBatches(entriesOf(t, c.kinds), c.pace)), c.want)
+		Equal(t, name, fmt.Sprint(OrderedBatches(entriesOf(t, c.kinds), c.constraints)), c.want)
 	}
 }

@@ -34,9 +34,9 @@ func (o *Options) WaiterFor(s *store.Store, change *mutation.Change) Waiter {
 		waiter.AwaitsTerminatingPods = o.Condition == nil && o.Field == nil && ready.ScalesDown(change.Before, change.After)
 	}
 	if o.Condition != nil {
-		waiter.Rule = o.Condition.ReadinessCheck(written)
+		waiter.Check = o.Condition.ReadinessCheck(written)
 	} else if o.Field != nil {
-		waiter.Rule = o.Field.ReadinessCheck(written)
+		waiter.Check = o.Field.ReadinessCheck(written)
 	}
 	return waiter
 }

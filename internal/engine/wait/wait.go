@@ -22,7 +22,7 @@ const firstPoll = 50 * time.Millisecond
 // Waiter waits for one object. It uses a watch, and falls back to polling if watching is forbidden or breaks.
 type Waiter struct {
 	Store     *store.Store
-	Rule      ready.CheckFunc // ready.DefaultCheck by default
+	Check     ready.CheckFunc // ready.DefaultCheck by default
 	Timeout   time.Duration
 	Interval  time.Duration       // the longest pause between two polls
 	OnPending func(reason string) // if set, called with each reason to keep waiting
@@ -48,13 +48,13 @@ func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start 
 	if w.Store.IsSimulated(start.Ref()) {
 		return start, nil
 	}
-	rule := w.Rule
-	if rule == nil {
-		rule = ready.DefaultCheckStartingFrom(start)
+	check := w.Check
+	if check == nil {
+		check = ready.DefaultCheckStartingFrom(start)
 	}
 	last := start
 	deadline := time.Now().Add(w.Timeout)
-	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.CheckResult {
+	result, err := w.until(ctx, resource, start, func(o object.Object) ready.CheckResult {
 		switch {
 		case o == nil:
 			return w.verdictAfterDeletion(ctx, last)
@@ -65,16 +65,16 @@ func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start 
 		if w.AwaitsSuspendedJob && ready.IsSuspendedJob(o) {
 			return ready.Pendingf("it is suspended, so it has not run")
 		}
-		return rule(o)
+		return check(o)
 	})
 	if err != nil {
 		return last, err
 	}
-	if verdict.State == ready.Ready {
+	if result.State == ready.Ready {
 		return last, w.untilPodsTerminated(ctx, last, deadline)
 	}
-	reasons := append([]string{verdict.Reason}, WhyNotReady(ctx, w.Store, last)...)
-	return last, &Error{TimedOut: verdict.State == ready.Pending, Reason: strings.Join(reasons, "; "), Object: last}
+	reasons := append([]string{result.Reason}, WhyNotReady(ctx, w.Store, last)...)
+	return last, &Error{TimedOut: result.State == ready.Pending, Reason: strings.Join(reasons, "; "), Object: last}
 }
 
 // untilPodsTerminated waits until a workload's terminating pods are gone. The workload's status is not enough, because
@@ -111,7 +111,7 @@ func (w Waiter) untilPodsTerminated(ctx context.Context, workload object.Object,
 // verdictAfterDeletion decides the result of a wait whose object has been deleted. ttlSecondsAfterFinished can delete a
 // Job between two polls, and then only its events show whether it completed.
 func (w Waiter) verdictAfterDeletion(ctx context.Context, last object.Object) ready.CheckResult {
-	if w.Rule != nil || last.GroupKind() != "Job.batch" || last.Get("spec", "ttlSecondsAfterFinished") == nil {
+	if w.Check != nil || last.GroupKind() != "Job.batch" || last.Get("spec", "ttlSecondsAfterFinished") == nil {
 		return ready.Pendingf("it no longer exists")
 	}
 	if latestEvent(ctx, w.Store, last, "reason=Completed") != nil {
@@ -125,7 +125,7 @@ func (w Waiter) UntilDeleted(ctx context.Context, resource object.Resource, star
 	if w.Store.IsSimulated(start.Ref()) {
 		return nil
 	}
-	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.CheckResult {
+	result, err := w.until(ctx, resource, start, func(o object.Object) ready.CheckResult {
 		if o == nil || o.UID() != start.UID() {
 			return ready.ReadyResult
 		}
@@ -134,32 +134,32 @@ func (w Waiter) UntilDeleted(ctx context.Context, resource object.Resource, star
 		}
 		return ready.Pendingf("it still exists")
 	})
-	if err != nil || verdict.State == ready.Ready {
+	if err != nil || result.State == ready.Ready {
 		return err
 	}
-	return &Error{TimedOut: true, Reason: verdict.Reason}
+	return &Error{TimedOut: true, Reason: result.Reason}
 }
 
 var errTimeout = errors.New("timed out")
 
-// until watches one object until rule returns something other than ready.Pending, or until the timeout. rule gets nil
+// until watches one object until check returns something other than ready.Pending, or until the timeout. check gets nil
 // if the object is deleted.
-func (w Waiter) until(parent context.Context, resource object.Resource, current object.Object, rule ready.CheckFunc) (ready.CheckResult,
+func (w Waiter) until(parent context.Context, resource object.Resource, current object.Object, check ready.CheckFunc) (ready.CheckResult,
 	error) {
 	var latest atomic.Pointer[observation]
 	judge := func(o object.Object) ready.CheckResult {
-		verdict := rule(o)
-		if verdict.State == ready.Pending {
-			latest.Store(&observation{o, verdict.Reason})
+		result := check(o)
+		if result.State == ready.Pending {
+			latest.Store(&observation{o, result.Reason})
 		}
-		if verdict.State == ready.Pending && w.OnPending != nil {
-			w.OnPending(verdict.Reason)
+		if result.State == ready.Pending && w.OnPending != nil {
+			w.OnPending(result.Reason)
 		}
-		return verdict
+		return result
 	}
-	verdict := judge(current)
-	if verdict.State != ready.Pending {
-		return verdict, nil
+	result := judge(current)
+	if result.State != ready.Pending {
+		return result, nil
 	}
 	ref := current.Ref()
 	defer reportProgress(parent, func(ctx context.Context) string { return w.describe(ctx, ref, *latest.Load()) })()
@@ -170,23 +170,23 @@ func (w Waiter) until(parent context.Context, resource object.Resource, current 
 	for watchable := true; ; {
 		if watchable {
 			watchable = w.watch(ctx, resource, query, current.ResourceVersion(), func(o object.Object, deleted bool) bool {
-				if verdict = judge(o); deleted && verdict.State == ready.Pending {
-					verdict = judge(nil)
+				if result = judge(o); deleted && result.State == ready.Pending {
+					result = judge(nil)
 				}
-				return verdict.State != ready.Pending
+				return result.State != ready.Pending
 			})
-			if verdict.State != ready.Pending {
-				return verdict, nil
+			if result.State != ready.Pending {
+				return result, nil
 			}
 		}
 		// The object is read once more after the timeout, because a watch can stop delivering events without ending.
 		expired := !cluster.Sleep(ctx, pauses())
 		var err error
 		if current, err = w.Store.Get(parent, resource, ref.Namespace, ref.Name); err != nil && !cluster.IsNotServed(err) {
-			return verdict, fmt.Errorf("cannot follow it: %w", err)
+			return result, fmt.Errorf("cannot follow it: %w", err)
 		}
-		if verdict = judge(current); verdict.State != ready.Pending || expired {
-			return verdict, nil
+		if result = judge(current); result.State != ready.Pending || expired {
+			return result, nil
 		}
 	}
 }

@@ -54,24 +54,24 @@ func (b *Bridge) ClearCache() {
 }
 
 // Read returns an object from the cache, or reads it if it is not cached. It returns nil if the object does not exist.
-func (b *Bridge) Read(address store.ResourceAndRef) (object.Object, error) {
-	if a, isKnown := b.cache.get(address.Ref); isKnown {
+func (b *Bridge) Read(target store.ResourceAndRef) (object.Object, error) {
+	if a, isKnown := b.cache.get(target.Ref); isKnown {
 		return a.found, a.err
 	}
-	found, err := b.store.Get(b.ctx, address.Resource, address.Namespace, address.Name)
+	found, err := b.store.Get(b.ctx, target.Resource, target.Namespace, target.Name)
 	b.recordError(err)
-	b.cache.put(address.Ref, found, err)
+	b.cache.put(target.Ref, found, err)
 	return found, err
 }
 
 // Prefetch reads objects concurrently into the cache, before Helm asks for them one by one.
-func (b *Bridge) Prefetch(addresses []store.ResourceAndRef) {
-	addresses = slices.DeleteFunc(slices.Clone(addresses), func(address store.ResourceAndRef) bool {
-		_, isKnown := b.cache.get(address.Ref)
-		return isKnown || !address.IsComplete()
+func (b *Bridge) Prefetch(targets []store.ResourceAndRef) {
+	targets = slices.DeleteFunc(slices.Clone(targets), func(target store.ResourceAndRef) bool {
+		_, isKnown := b.cache.get(target.Ref)
+		return isKnown || !target.IsComplete()
 	})
-	for ref, found := range b.store.ReadInBulk(b.ctx, addresses) {
+	for ref, found := range b.store.ReadInBulk(b.ctx, targets) {
 		b.cache.put(ref, found, nil)
 	}
-	parallel.Each(addresses, concurrentReads, func(address store.ResourceAndRef) { _, _ = b.Read(address) }) // Errors are cached too.
+	parallel.Each(targets, concurrentReads, func(target store.ResourceAndRef) { _, _ = b.Read(target) }) // Errors are cached too.
 }

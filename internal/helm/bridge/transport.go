@@ -59,31 +59,31 @@ func (b *Bridge) answer(request *http.Request, body []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	address := store.ResourceAndRef{Resource: resource, Ref: resource.RefTo(p.Namespace, p.Name)}
+	target := store.ResourceAndRef{Resource: resource, Ref: resource.RefTo(p.Namespace, p.Name)}
 	switch {
 	case !reads:
-		return b.write(address, request, body)
+		return b.write(target, request, body)
 	case p.Name == "":
-		return b.list(address, request.URL.Query())
+		return b.list(target, request.URL.Query())
 	}
-	found, err := b.Read(address)
+	found, err := b.Read(target)
 	if err == nil && found == nil {
 		err = cluster.NewNotFoundError(resource, p.Name)
 	}
 	return found, err
 }
 
-func (b *Bridge) list(address store.ResourceAndRef, query url.Values) (object.Object, error) {
+func (b *Bridge) list(target store.ResourceAndRef, query url.Values) (object.Object, error) {
 	selected := cluster.Query{
-		Namespace:     address.Namespace,
+		Namespace:     target.Namespace,
 		LabelSelector: query.Get("labelSelector"),
 		FieldSelector: query.Get("fieldSelector"),
 	}
-	items, err := b.store.ListInOneRequest(b.ctx, address.Resource, selected)
+	items, err := b.store.ListInOneRequest(b.ctx, target.Resource, selected)
 	for _, item := range items {
 		if endpoint.IsHelmRevision(item) {
 			b.cache.put(item.Ref(), item, nil)
 		}
 	}
-	return object.Object{"apiVersion": address.APIVersion, "kind": address.Kind + "List", "items": items}, err
+	return object.Object{"apiVersion": target.APIVersion, "kind": target.Kind + "List", "items": items}, err
 }

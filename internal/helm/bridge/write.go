@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-func (b *Bridge) write(address store.ResourceAndRef, request *http.Request, body []byte) (object.Object, error) {
-	c := endpoint.DecodeWriteRequest(address, request, body)
+func (b *Bridge) write(target store.ResourceAndRef, request *http.Request, body []byte) (object.Object, error) {
+	c := endpoint.DecodeWriteRequest(target, request, body)
 	// Helm 3 does not ask for strict field validation, so only a server-side apply keeps it.
 	if c.PatchType != types.ApplyPatchType {
 		c.Options.FieldValidation = ""

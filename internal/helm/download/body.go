@@ -8,16 +8,16 @@ import (
 // boundedBody is a response body that fails if it exceeds the size limit, or if the server stops sending.
 type boundedBody struct {
 	io.ReadCloser
-	left    int64
-	cancel  func() // cancels the request
-	silence *timeoutError
+	left       int64
+	cancel     func() // cancels the request
+	timeoutErr *timeoutError
 }
 
 func (b *boundedBody) Read(p []byte) (int, error) {
-	timer := time.AfterFunc(b.silence.timeout, b.cancel)
+	timer := time.AfterFunc(b.timeoutErr.timeout, b.cancel)
 	n, err := b.ReadCloser.Read(p)
 	if !timer.Stop() {
-		return n, b.silence
+		return n, b.timeoutErr
 	}
 	if b.left -= int64(n); b.left < 0 {
 		return n, errTooLarge

@@ -76,7 +76,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(t.ctx, MaxDuration, fmt.Errorf("the download from %s timed out after %s",
 		request.URL.Host, MaxDuration))
-	silence := &timeoutError{request.URL.Host, timeout}
+	timeoutErr := &timeoutError{request.URL.Host, timeout}
 	response, err := base.RoundTrip(request.WithContext(ctx))
 	if t.isRegistry && lacksTLS(err) && isLoopback(request.URL.Hostname()) {
 		plain := request.Clone(ctx)
@@ -86,7 +86,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		err = fmt.Errorf("%w; set plain_http: true for a registry without TLS", http.ErrSchemeMismatch)
 	}
 	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() && ctx.Err() == nil {
-		err = silence
+		err = timeoutErr
 	} else if err == nil && response.ContentLength > maxSize {
 		_ = response.Body.Close()
 		err = errTooLarge
@@ -95,7 +95,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		cancel()
 		return nil, err
 	}
-	response.Body = &boundedBody{ReadCloser: response.Body, left: maxSize, cancel: cancel, silence: silence}
+	response.Body = &boundedBody{ReadCloser: response.Body, left: maxSize, cancel: cancel, timeoutErr: timeoutErr}
 	return response, nil
 }
 

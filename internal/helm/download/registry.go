@@ -30,8 +30,8 @@ func (t *registryTransport) RoundTrip(request *http.Request) (*http.Response, er
 	}
 	// Helm's requests have no context, and the retry transport needs one to be interrupted between attempts.
 	response, err := t.retrying.RoundTrip(request.WithContext(t.ctx))
-	if silence, ok := errors.AsType[*timeoutError](err); ok {
-		t.silent.Store(request.URL.Host, silence)
+	if timeoutErr, ok := errors.AsType[*timeoutError](err); ok {
+		t.silent.Store(request.URL.Host, timeoutErr)
 	}
 	if err != nil {
 		return nil, cmp.Or(context.Cause(t.ctx), err)

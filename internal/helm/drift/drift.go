@@ -61,12 +61,12 @@ func (c Checker) FindDrifted(ctx context.Context, lenient bool) ([]DriftedObject
 
 // readInBulk uses one list to read the objects of each kind that the release has many of.
 func (c Checker) readInBulk(ctx context.Context, documents []revision.Document) map[object.Ref]object.Object {
-	addresses, _ := parallel.Map(documents, concurrentReads, func(d revision.Document) (store.ResourceAndRef, error) {
+	targets, _ := parallel.Map(documents, concurrentReads, func(d revision.Document) (store.ResourceAndRef, error) {
 		// An error here is reported when the object itself is checked.
 		served, _ := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
 		return store.ResourceAndRef{Resource: served, Ref: served.RefTo(cmp.Or(d.Namespace(), c.Release.Namespace), d.Name())}, nil
 	})
-	return c.Store.ReadInBulk(ctx, addresses)
+	return c.Store.ReadInBulk(ctx, targets)
 }
 
 // repairChange returns the change that would repair an object, or nil if it has not drifted.
@@ -103,11 +103,11 @@ func (c Checker) repairChange(ctx context.Context, d revision.Document, read map
 	}
 	// Only a dry run can confirm the difference, because the server adds defaults and normalises values, such as 0.5 to
 	// 500m.
-	outcome, err := c.Store.DryRun(ctx, *m)
-	if err != nil || !object.DiffersIgnoringStatus(live, outcome.Response) {
+	result, err := c.Store.DryRun(ctx, *m)
+	if err != nil || !object.DiffersIgnoringStatus(live, result.Response) {
 		return nil, err
 	}
-	return new(mutation.ChangeBetween(live, outcome.Response)), nil
+	return new(mutation.ChangeBetween(live, result.Response)), nil
 }
 
 func changeOf(m *mutation.Mutation) *mutation.Change {

@@ -37,8 +37,8 @@ func repairMutation(
 	if merge.AlreadyContains(live, wanted) {
 		return nil, nil
 	}
-	structure, _ := schema.TypeOfKind(wanted.APIVersion(), wanted.Kind())
-	target, err := merge.Patch(live, wanted, structure)
+	fieldType, _ := schema.TypeOfKind(wanted.APIVersion(), wanted.Kind())
+	target, err := merge.Patch(live, wanted, fieldType)
 	switch {
 	case err != nil || !object.DiffersIgnoringStatus(live, target):
 		return nil, err

@@ -16,8 +16,8 @@ type FileLocations struct{ RepositoryConfig, RepositoryCache, RegistryConfig str
 // from the cache, since Helm downloads the charts again anyway.
 func (p FileLocations) CopyIntoShadow(s *shadow.Shadow) (moved FileLocations, err error) {
 	s = s.WithoutChangeTracking()
-	write := func(path string, use shadow.WriteMode) string {
-		to, unsafe := s.PathForWriting(path, use)
+	write := func(path string, writeMode shadow.WriteMode) string {
+		to, unsafe := s.PathForWriting(path, writeMode)
 		err = cmp.Or(err, unsafe)
 		return to
 	}

@@ -47,14 +47,14 @@ func (v *Inventory) ManifestObjects(revisions ...*revision.Revision) ([]*Manifes
 			if err != nil {
 				return nil, err
 			}
-			address := store.ResourceAndRef{Resource: served, Ref: served.RefTo(cmp.Or(d.Namespace(), v.release.Namespace), d.Name())}
-			if !address.IsComplete() { // An object with a generated name cannot be found again.
+			target := store.ResourceAndRef{Resource: served, Ref: served.RefTo(cmp.Or(d.Namespace(), v.release.Namespace), d.Name())}
+			if !target.IsComplete() { // An object with a generated name cannot be found again.
 				continue
 			}
-			m := byID[address.ID()]
+			m := byID[target.ID()]
 			if m == nil {
-				m = &ManifestObject{ResourceAndRef: address}
-				byID[address.ID()] = m
+				m = &ManifestObject{ResourceAndRef: target}
+				byID[target.ID()] = m
 				members = append(members, m)
 			}
 			m.Revisions = append(m.Revisions, rev)

@@ -25,8 +25,8 @@ func (v *Inventory) DeletedAlongWith(live object.Object) ([]mutation.Dependant, 
 		return nil, err
 	}
 	cascade := v.store.Dependants(v.ctx, live)
-	for _, unseen := range cmp.Or(cascade, &mutation.CascadedDeletions{}).UnlistedKinds {
-		if !unseen.Forbidden && (unseen.Kind == "*" || unseen.Kind == object.PersistentVolumeClaim) {
+	for _, unlisted := range cmp.Or(cascade, &mutation.CascadedDeletions{}).UnlistedKinds {
+		if !unlisted.Forbidden && (unlisted.Kind == "*" || unlisted.Kind == object.PersistentVolumeClaim) {
 			return nil, errors.New("the claims cannot be listed")
 		}
 	}
@@ -42,13 +42,13 @@ func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Dependant, error) {
 	isStored := func(r object.Resource) bool { return object.VersionOfCRD(crd, r.APIVersion).Bool("storage") }
 	kind := served[max(slices.IndexFunc(served, isStored), 0)]
 	query := cluster.Query{MetadataOnly: true, DropWarnings: true}
-	lost, err := store.FindAndConvert(v.ctx, v.store, kind, query, func(o object.Object) mutation.Dependant {
+	dependants, err := store.FindAndConvert(v.ctx, v.store, kind, query, func(o object.Object) mutation.Dependant {
 		return mutation.Dependant{Ref: kind.RefTo(o.Namespace(), o.Name()), UID: o.UID(), HasKeepPolicy: keep.HasKeepPolicy(o)}
 	})
 	if apierrors.IsForbidden(err) || cluster.IsNotServed(err) {
 		return nil, nil
 	}
-	return lost, err
+	return dependants, err
 }
 
 func (v *Inventory) mayOwnData(live object.Object) (bool, error) {

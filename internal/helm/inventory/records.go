@@ -16,14 +16,14 @@ type DefinitionsByRevision struct {
 func (v *Inventory) DefinitionsLookup(revisions ...*revision.Revision) (func(object.Ref) DefinitionsByRevision, error) {
 	records := map[string]DefinitionsByRevision{}
 	add := func(key string, rev *revision.Revision, d revision.Document) {
-		record := records[key]
+		definitions := records[key]
 		if revision.WasDeployed(rev) {
-			record.Applied = append(record.Applied, d.Object)
+			definitions.Applied = append(definitions.Applied, d.Object)
 		} else {
-			record.Attempted = append(record.Attempted, d.Object)
+			definitions.Attempted = append(definitions.Attempted, d.Object)
 		}
-		record.Kept = record.Kept || d.Policy != nil && object.IsKeepPolicy(*d.Policy)
-		records[key] = record
+		definitions.Kept = definitions.Kept || d.Policy != nil && object.IsKeepPolicy(*d.Policy)
+		records[key] = definitions
 	}
 	members, err := v.ManifestObjects(revisions...)
 	for _, m := range members {

@@ -30,18 +30,18 @@ func (r Rules) neededBy(staying []object.Object, live object.Object) string {
 // keptDependant describes an object that must be kept and would be deleted along with live, or returns "" if there is
 // none.
 func (r Rules) keptDependant(staying []object.Object, live object.Object) string {
-	losses, err := r.DeletedAlongWith(live)
+	dependants, err := r.DeletedAlongWith(live)
 	if err != nil {
 		return fmt.Sprintf("it is not known what would go with it: %v", err)
 	}
-	for _, lost := range losses {
-		switch user := r.mountedBy(staying, lost.Ref); {
-		case lost.HasKeepPolicy:
-			return fmt.Sprintf("%s would go with it, and has the annotation %s", lost.Ref, object.HelmResourcePolicyAnnotation)
+	for _, dependant := range dependants {
+		switch user := r.mountedBy(staying, dependant.Ref); {
+		case dependant.HasKeepPolicy:
+			return fmt.Sprintf("%s would go with it, and has the annotation %s", dependant.Ref, object.HelmResourcePolicyAnnotation)
 		case user != "":
-			return fmt.Sprintf("%s would go with it, and %s still mounts that", lost.Ref, user)
-		case slices.ContainsFunc(staying, func(o object.Object) bool { return o.UID() == lost.UID }):
-			return fmt.Sprintf("%s would go with it, and is to stay", lost.Ref)
+			return fmt.Sprintf("%s would go with it, and %s still mounts that", dependant.Ref, user)
+		case slices.ContainsFunc(staying, func(o object.Object) bool { return o.UID() == dependant.UID }):
+			return fmt.Sprintf("%s would go with it, and is to stay", dependant.Ref)
 		}
 	}
 	return ""

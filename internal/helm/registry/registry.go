@@ -67,7 +67,7 @@ func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (change
 // then rewrites all of it.
 func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.Credential, dryRun bool, write func() error) (bool, error) {
 	stored, err := credential(ctx, h, host)
-	h.SaveForLaterTasks(previewPrefix+host, wanted)
+	h.SavePreviewValue(previewPrefix+host, wanted)
 	if err == nil && dryRun && stored != wanted && h.MayWriteRepositoryFiles() {
 		err = storeInFile(ctx, h, host, wanted)
 	}
@@ -114,6 +114,6 @@ const previewPrefix = "login/"
 // PreviewedLogin returns the login that an earlier task of the preview would have stored for a host. After a previewed
 // logout, it is empty.
 func PreviewedLogin(h *home.Home, host string) (login auth.Credential, found bool) {
-	found = h.LoadFromEarlierTasks(previewPrefix+host, &login)
+	found = h.LoadPreviewValue(previewPrefix+host, &login)
 	return login, found
 }

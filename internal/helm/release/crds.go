@@ -21,7 +21,7 @@ func (d *deployment) findCRDs(ctx context.Context, input render.Input) (expected
 	if d.spec.SkipCRDs || len(d.spec.Chart.CRDObjects()) == 0 {
 		return nil, nil
 	}
-	t, installs := d.target, d.state.Status == state.Absent
+	t, installs := d.manager, d.state.Status == state.Absent
 	var documents []revision.Document
 	var stale []crds.ChartAndLiveCRD
 	enabled, err := input.ChartWithEnabledSubcharts()

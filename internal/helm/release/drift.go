@@ -11,7 +11,7 @@ import (
 )
 
 func (d *deployment) checker() drift.Checker {
-	t := d.target
+	t := d.manager
 	return drift.Checker{Release: t.Release, Revision: d.history.Last(), Ignores: d.spec.DriftIgnore, Store: t.store, Warn: t.warn}
 }
 
@@ -30,11 +30,11 @@ func (d *deployment) findDrift(ctx context.Context) error {
 	}
 	switch d.spec.Drift {
 	case WarnOfDrift:
-		warning := d.target.String() + drift.DescribeWithAdvice(d.outcome.Drift, d.target.store.Advice)
+		warning := d.manager.String() + drift.DescribeWithAdvice(d.outcome.Drift, d.manager.store.Advice)
 		d.outcome.DriftWarnings = append(d.outcome.DriftWarnings, warning)
-		d.target.warn(warning)
+		d.manager.warn(warning)
 	case FailOnDrift:
-		return errors.New("it" + drift.DescribeWithAdvice(d.outcome.Drift, d.target.store.Advice))
+		return errors.New("it" + drift.DescribeWithAdvice(d.outcome.Drift, d.manager.store.Advice))
 	default:
 		d.drifted = drifted
 	}
@@ -45,7 +45,7 @@ func (d *deployment) repair(ctx context.Context) error {
 	if len(d.drifted) == 0 {
 		return nil
 	}
-	client := d.target.helm()
+	client := d.manager.helm()
 	changes, err := d.checker().Repair(ctx, d.drifted, func() error {
 		h, err := client.History(ctx)
 		return cmp.Or(err, revision.CheckStillLatest(d.history.Last(), h.Last()))

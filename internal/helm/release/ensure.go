@@ -30,7 +30,7 @@ func (t *Manager) InstallOrUpgrade(ctx context.Context, spec Spec) (Outcome, err
 	if err := t.checkAgainstPlan(func(dry *Manager) (Outcome, error) { return dry.InstallOrUpgrade(ctx, spec) }); err != nil {
 		return outcome, err
 	}
-	d := &deployment{target: t, spec: spec, history: h, outcome: outcome}
+	d := &deployment{manager: t, spec: spec, history: h, outcome: outcome}
 	if err = d.decide(ctx); err == nil {
 		err = d.act(ctx)
 	}
@@ -39,7 +39,7 @@ func (t *Manager) InstallOrUpgrade(ctx context.Context, spec Spec) (Outcome, err
 
 // deployment holds the state of one call of InstallOrUpgrade.
 type deployment struct {
-	target  *Manager
+	manager *Manager
 	spec    Spec
 	history revision.History
 	outcome Outcome
@@ -65,7 +65,7 @@ func (d *deployment) decide(ctx context.Context) error {
 		return err
 	}
 	for _, warning := range d.state.Warnings {
-		d.target.warn(warning)
+		d.manager.warn(warning)
 	}
 	// With drift: fail, drift is checked before an upgrade too, because the upgrade would silently undo it. It is not
 	// checked after a failed revision, when the objects are not expected to match any manifest.
@@ -80,7 +80,7 @@ func (d *deployment) decide(ctx context.Context) error {
 // renderer returns the Renderer for the next revision. Its lookups and capabilities include the CRDs that will be
 // written first.
 func (d *deployment) renderer(ctx context.Context) (*render.Renderer, error) {
-	t, spec := d.target, d.spec
+	t, spec := d.manager, d.spec
 	input := render.Input{
 		Release: t.Release, Chart: spec.Chart, Values: spec.Values, PostRenderer: spec.PostRenderer, SkipSchema: spec.SkipSchemaValidation,
 	}
@@ -130,7 +130,7 @@ func (d *deployment) renderNext(ctx context.Context, r *render.Renderer) (err er
 
 // act carries out what decide has chosen.
 func (d *deployment) act(ctx context.Context) error {
-	t := d.target
+	t := d.manager
 	if err := t.failAbandoned(ctx, d.history, d.state, d.spec); err != nil {
 		return err
 	}

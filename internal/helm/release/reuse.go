@@ -36,11 +36,11 @@ func ValuesReuseModeFor(reset, reuse, resetThenReuse bool) ValuesReuseMode {
 
 // merge adds the reused values of the previous revision to a render's input. Unlike Helm, which drops a null on every
 // second upgrade, it keeps nulls.
-func (how ValuesReuseMode) merge(input *render.Input, previous *revision.Revision) (err error) {
+func (mode ValuesReuseMode) merge(input *render.Input, previous *revision.Revision) (err error) {
 	switch {
-	case how == Reset, how == ReuseIfNoneGiven && len(input.Values) > 0:
+	case mode == Reset, mode == ReuseIfNoneGiven && len(input.Values) > 0:
 		return nil
-	case how == ReuseAll:
+	case mode == ReuseAll:
 		if input.Defaults, err = charts.ValuesWithChartDefaults(previous.Chart, previous.Config); err != nil {
 			return fmt.Errorf("cannot rebuild the previous values: %w", err)
 		}

@@ -58,8 +58,8 @@ func decodeData(o object.Object) {
 
 // RenderFirstThatSucceeds tries each case in turn, and returns the first render that succeeds. A chart may fail on
 // purpose, for example in an upgrade that cannot look up its password.
-func (r *Renderer) RenderFirstThatSucceeds(ctx context.Context, cases ...RandomnessVariant) (rev *revision.Revision, err error) {
-	for _, s := range cases {
+func (r *Renderer) RenderFirstThatSucceeds(ctx context.Context, variants ...RandomnessVariant) (rev *revision.Revision, err error) {
+	for _, s := range variants {
 		if rev, err = r.Render(ctx, s); err == nil {
 			break
 		}
@@ -68,8 +68,8 @@ func (r *Renderer) RenderFirstThatSucceeds(ctx context.Context, cases ...Randomn
 }
 
 // RenderAndParse renders like RenderFirstThatSucceeds, and parses the result.
-func (r *Renderer) RenderAndParse(ctx context.Context, cases ...RandomnessVariant) (ParsedManifests, error) {
-	rev, err := r.RenderFirstThatSucceeds(ctx, cases...)
+func (r *Renderer) RenderAndParse(ctx context.Context, variants ...RandomnessVariant) (ParsedManifests, error) {
+	rev, err := r.RenderFirstThatSucceeds(ctx, variants...)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func PrepareCacheForDependencyUpdate(ctx context.Context, h *home.Home) (path st
 			_ = downloadIndex(ctx, h, entry) // As in Helm, the cached index is used if this fails.
 		}
 	}
-	if len(h.KeysSavedByEarlierTasks(previewPrefix)) == 0 {
+	if len(h.PreviewValueNames(previewPrefix)) == 0 {
 		return h.ReadablePath(h.Settings.RepositoryConfig), nil
 	}
 	dir, err := h.TempDir()

@@ -10,19 +10,19 @@ const previewPrefix = "repository/"
 
 // RecordPreviewedChange records that a preview would have added a repository, or removed it if entry is nil.
 func RecordPreviewedChange(h *home.Home, name string, entry *repo.Entry) {
-	h.SaveForLaterTasks(previewPrefix+name, entry)
+	h.SavePreviewValue(previewPrefix+name, entry)
 }
 
 // HasPreviewedChange reports whether an earlier task of the preview would have added or removed the repository.
 func HasPreviewedChange(h *home.Home, name string) bool {
-	return h.LoadFromEarlierTasks(previewPrefix+name, new(any))
+	return h.LoadPreviewValue(previewPrefix+name, new(any))
 }
 
 // withRemembered applies the previewed additions and removals to a repositories file in memory.
 func withRemembered(h *home.Home, file *repo.File) *repo.File {
-	for _, name := range h.KeysSavedByEarlierTasks(previewPrefix) {
+	for _, name := range h.PreviewValueNames(previewPrefix) {
 		var entry *repo.Entry
-		h.LoadFromEarlierTasks(previewPrefix+name, &entry)
+		h.LoadPreviewValue(previewPrefix+name, &entry)
 		if entry == nil {
 			file.Remove(name)
 		} else {

@@ -28,26 +28,27 @@ func (s *session) prepare(all kube.ResourceList) error {
 	if err := cmp.Or(s.interrupted(), s.failed(s.records.changedErr)); err != nil {
 		return err
 	}
-	s.progress.expect(addressesOf(all), s.hooks.eventsOf(all))
-	s.bridge.Prefetch(addressesOf(all))
+	s.progress.expect(targetsOf(all), s.hooks.eventsOf(all))
+	s.bridge.Prefetch(targetsOf(all))
 	return nil
 }
 
-// writeAll writes objects of one kind concurrently. It returns, for each object, whether it was missing and its error.
-func writeAll(run kube.ResourceList, write writeFunc) (missing []bool, errs []error) {
-	missing, errs = make([]bool, len(run)), make([]error, len(run))
-	schedule.RunSequencesConcurrently(chainsOf(run), concurrency, func(i int, final bool) bool {
-		missing[i], errs[i] = write(run[i])
+// writeAll creates, updates or deletes objects of one kind concurrently. For each object it returns what the write
+// function returned: whether the object did not exist before the write, which only an update reports, and the error.
+func writeAll(objects kube.ResourceList, write writeFunc) (missing []bool, errs []error) {
+	missing, errs = make([]bool, len(objects)), make([]error, len(objects))
+	schedule.RunSequencesConcurrently(sequencesOf(objects), concurrency, func(i int, final bool) bool {
+		missing[i], errs[i] = write(objects[i])
 		return !final && store.IsRejectedByValidation(errs[i])
 	})
 	return missing, errs
 }
 
-// chainsOf groups the indexes of a list by object, so that several documents for the same object are written in order.
-func chainsOf(run kube.ResourceList) [][]int {
+// sequencesOf groups the indexes of a list by object, so that several documents for the same object are written in order.
+func sequencesOf(objects kube.ResourceList) [][]int {
 	var chains [][]int
 	chainOf := map[string]int{}
-	for i, info := range run {
+	for i, info := range objects {
 		id := addressOf(info).ID()
 		if _, seen := chainOf[id]; !seen {
 			chainOf[id] = len(chains)

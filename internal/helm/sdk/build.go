@@ -40,7 +40,7 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 	default: // This is a file from crds/, or the release's namespace.
 		resources, err = s.build(manifest)
 	}
-	s.bridge.Prefetch(addressesOf(resources))
+	s.bridge.Prefetch(targetsOf(resources))
 	return resources, s.failed(err)
 }
 
@@ -122,14 +122,14 @@ func (c Client) checkCRDOrder(ctx context.Context, documents []revision.Document
 // explainOwnership adds the chart file, the current owner and the fix to Helm's error about an existing object that the
 // release does not own.
 func explainOwnership(s *session, err error) error {
-	for _, address := range addressesOf(s.manifest) {
-		if !helmtext.IsNotOwnedByRelease(err, address.Ref) {
+	for _, target := range targetsOf(s.manifest) {
+		if !helmtext.IsNotOwnedByRelease(err, target.Ref) {
 			continue
 		}
-		live, _ := s.bridge.Read(address) // Helm has just read the object, so this read is cached.
+		live, _ := s.bridge.Read(target) // Helm has just read the object, so this read is cached.
 		owner := cmp.Or(s.client.Release.DescribeOtherOwner(live), "no release")
 		explained := fmt.Errorf("%s belongs to %s; %s to adopt it: %w",
-			s.progress.describe(address.Ref), owner, s.client.Store.Advice.HowToEnable("take_ownership"), err)
+			s.progress.describe(target.Ref), owner, s.client.Store.Advice.HowToEnable("take_ownership"), err)
 		return helmtext.WithHelm3Message(explained, err.Error())
 	}
 	return err

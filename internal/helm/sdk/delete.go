@@ -46,8 +46,8 @@ func (s *session) deletableAmong(created kube.ResourceList) (kube.ResourceList, 
 
 func idsOf(resources kube.ResourceList) map[string]bool {
 	ids := map[string]bool{}
-	for _, address := range addressesOf(resources) {
-		ids[address.ID()] = true
+	for _, target := range targetsOf(resources) {
+		ids[target.ID()] = true
 	}
 	return ids
 }
@@ -64,7 +64,7 @@ func (s *session) deleteDropped(written kube.ResourceList) error {
 	if err != nil {
 		return err
 	}
-	s.progress.expect(addressesOf(dropped), "")
+	s.progress.expect(targetsOf(dropped), "")
 	var failures []error
 	for _, run := range byKind(dropped) {
 		_, errs := writeAll(run, func(info *resource.Info) (bool, error) {

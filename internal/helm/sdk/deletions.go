@@ -68,11 +68,11 @@ func (d *deletions) keep(ref object.Ref, reason string) {
 
 // candidates reads the members, and returns those that exist and that the release may have written.
 func (d *deletions) candidates(members []*inventory.ManifestObject) (candidates []keep.DeletionCandidate, _ error) {
-	addresses := make([]store.ResourceAndRef, len(members))
+	targets := make([]store.ResourceAndRef, len(members))
 	for i, m := range members {
-		addresses[i] = m.ResourceAndRef
+		targets[i] = m.ResourceAndRef
 	}
-	d.bridge.Prefetch(addresses)
+	d.bridge.Prefetch(targets)
 	// The rollback of a failure starts from the revision that failed.
 	base := d.base
 	if d.records.undoing.Load() {

@@ -34,17 +34,17 @@ func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Durati
 	if err := w.awaitCRDs(); err != nil {
 		return w.failed(err)
 	}
-	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, live object.Object) error {
+	return w.all(resources, timeout, func(info *resource.Info, waiter wait.Waiter, kind object.Resource, live object.Object) error {
 		switch live.GroupKind() {
 		case "Pod":
-			follow.Rule = podEnded
+			waiter.Check = podEnded
 		case "Job.batch":
-			follow.AwaitsSuspendedJob = true
+			waiter.AwaitsSuspendedJob = true
 		default:
 			return nil
 		}
 		log := hooklog.Follow(w.ctx, w.client.Store, live)
-		_, err := follow.UntilReady(w.ctx, kind, live)
+		_, err := waiter.UntilReady(w.ctx, kind, live)
 		run := HookRunResult{Hook: cmp.Or(w.hooks.of[info], &helm.Hook{}), Ref: live.Ref(), Failed: err != nil}
 		policy := helm.HookOutputOnSucceeded
 		if run.Failed {

@@ -47,8 +47,8 @@ func (h *hooks) eventsOf(resources kube.ResourceList) string {
 // live returns the existing object with a hook's name, or nil. Errors are ignored, because Helm runs hooks without the
 // right to read them.
 func (h *hooks) live(info *resource.Info) (live object.Object) {
-	if address := addressOf(info); address.IsComplete() {
-		live, _ = h.writer.bridge.Read(address) // The write that follows reports any real problem.
+	if target := addressOf(info); target.IsComplete() {
+		live, _ = h.writer.bridge.Read(target) // The write that follows reports any real problem.
 	}
 	return live
 }

@@ -30,12 +30,12 @@ func addressOf(info *resource.Info) store.ResourceAndRef {
 	return store.ResourceAndRef{Resource: served, Ref: served.RefTo(info.Namespace, info.Name)}
 }
 
-func addressesOf(resources kube.ResourceList) []store.ResourceAndRef {
-	addresses := make([]store.ResourceAndRef, len(resources))
+func targetsOf(resources kube.ResourceList) []store.ResourceAndRef {
+	targets := make([]store.ResourceAndRef, len(resources))
 	for i, info := range resources {
-		addresses[i] = addressOf(info)
+		targets[i] = addressOf(info)
 	}
-	return addresses
+	return targets
 }
 
 func objectsOf(resources kube.ResourceList) []object.Object {

@@ -20,7 +20,9 @@ func (c Client) Install(ctx context.Context, h revision.History, next *revision.
 	if err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	s.deletions.base = nil // Helm's install over a failed release ignores the earlier revisions.
+	// Helm's install over a failed release ignores the earlier revisions. So there is no base revision, and all their
+	// objects count as left behind by a failure.
+	s.deletions.base = nil
 	s.serverSide = options.serverSide(nil)
 	install := action.NewInstall(s.configuration)
 	install.ReleaseName = c.Release.Name
@@ -45,12 +47,12 @@ func (c Client) Install(ctx context.Context, h revision.History, next *revision.
 // release's Secrets in it.
 func (s *session) namespaceExists() bool {
 	namespaces := object.MustBuiltinResource("Namespace")
-	address := store.ResourceAndRef{Resource: namespaces, Ref: namespaces.RefTo("", s.client.Release.Namespace)}
-	live, err := s.bridge.Read(address)
+	target := store.ResourceAndRef{Resource: namespaces, Ref: namespaces.RefTo("", s.client.Release.Namespace)}
+	live, err := s.bridge.Read(target)
 	if !apierrors.IsForbidden(err) {
 		return live != nil
 	}
-	bare := object.Object{"apiVersion": "v1", "kind": object.Namespace, "metadata": map[string]any{"name": address.Name}}
+	bare := object.Object{"apiVersion": "v1", "kind": object.Namespace, "metadata": map[string]any{"name": target.Name}}
 	_, err = s.client.Store.DryRun(s.ctx, mutation.NewCreate(namespaces, bare, mutation.Options{}))
 	return apierrors.IsForbidden(err) || apierrors.IsAlreadyExists(err)
 }

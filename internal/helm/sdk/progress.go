@@ -51,12 +51,12 @@ func (p *progress) noteSources(documents []revision.Document) {
 }
 
 // expect fixes the objects' order in the report before they are written, because concurrent writes finish in any order.
-func (p *progress) expect(addresses []store.ResourceAndRef, hookEvents string) {
+func (p *progress) expect(targets []store.ResourceAndRef, hookEvents string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.hook = hookEvents
-	for _, address := range addresses {
-		p.position(address.Ref)
+	for _, target := range targets {
+		p.position(target.Ref)
 	}
 }
 

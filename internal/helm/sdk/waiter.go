@@ -43,20 +43,20 @@ func (w waiter) untilReady(resources kube.ResourceList, timeout time.Duration, j
 		return w.failed(err)
 	}
 	checker := kube.NewReadyChecker(clientset, kube.PausedAsReady(true))
-	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, live object.Object) error {
-		follow.Rule = func(o object.Object) ready.CheckResult {
+	return w.all(resources, timeout, func(info *resource.Info, waiter wait.Waiter, kind object.Resource, live object.Object) error {
+		waiter.Check = func(o object.Object) ready.CheckResult {
 			w.bridge.ClearCache()
 			isReady, err := checker.IsReady(w.ctx, info)
 			return helmVerdict(o, isReady, err)
 		}
 		switch {
 		case live.GroupKind() == "Job.batch" && jobs:
-			follow.Rule = nil
-			follow.AwaitsSuspendedJob = true
+			waiter.Check = nil
+			waiter.AwaitsSuspendedJob = true
 		case !slices.Contains(awaitedKinds, live.GroupKind()):
 			return nil
 		}
-		_, err := follow.UntilReady(w.ctx, kind, live)
+		_, err := waiter.UntilReady(w.ctx, kind, live)
 		return err
 	})
 }
@@ -68,16 +68,16 @@ var awaitedKinds = []string{
 
 // helmVerdict lets Helm's checker decide whether an object is ready, and takes the reason why not from Hawser's rules.
 func helmVerdict(o object.Object, isReady bool, unknown error) ready.CheckResult {
-	verdict := ready.DefaultCheck(o)
+	result := ready.DefaultCheck(o)
 	switch {
 	case unknown != nil: // Helm could not tell, for example because the user may not list ReplicaSets.
-		return verdict
+		return result
 	case isReady:
 		return ready.CheckOneNewPodReady(o)
-	case verdict.State == ready.Failed && o.GroupKind() != "Deployment.apps":
-		return verdict
-	case verdict.Reason != "":
-		return ready.CheckResult{Reason: verdict.Reason}
+	case result.State == ready.Failed && o.GroupKind() != "Deployment.apps":
+		return result
+	case result.Reason != "":
+		return ready.CheckResult{Reason: result.Reason}
 	case o.GroupKind() == "Service":
 		return ready.Pendingf("it has no address yet")
 	case o.GroupKind() == object.PersistentVolumeClaim:
@@ -92,17 +92,17 @@ func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration
 	if w.hooksOnly && !w.hooks.areHooks(resources) {
 		return nil
 	}
-	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, _ object.Object) error {
+	return w.all(resources, timeout, func(info *resource.Info, waiter wait.Waiter, kind object.Resource, _ object.Object) error {
 		if info.Name == "" || w.hooks.kept[addressOf(info).ID()] {
 			return nil
 		}
-		live, err := follow.Store.Get(w.ctx, kind, info.Namespace, info.Name)
+		live, err := waiter.Store.Get(w.ctx, kind, info.Namespace, info.Name)
 		if cluster.IsNotServed(err) {
 			return nil
 		} else if live == nil {
 			return err
 		}
-		return follow.UntilDeleted(w.ctx, kind, live)
+		return waiter.UntilDeleted(w.ctx, kind, live)
 	})
 }
 
@@ -114,9 +114,9 @@ func (w waiter) all(
 	deadline := time.Now().Add(timeout)
 	var late []string
 	for _, info := range resources {
-		address := addressOf(info)
-		follow := wait.Waiter{Store: w.client.Store, Timeout: time.Until(deadline), Interval: 2 * time.Second}
-		err := await(info, follow, address.Resource, objectOf(info))
+		target := addressOf(info)
+		waiter := wait.Waiter{Store: w.client.Store, Timeout: time.Until(deadline), Interval: 2 * time.Second}
+		err := await(info, waiter, target.Resource, objectOf(info))
 		if err == nil {
 			continue
 		}
@@ -124,9 +124,9 @@ func (w waiter) all(
 			return err
 		}
 		if failure, ok := errors.AsType[*wait.Error](err); !ok || !failure.TimedOut {
-			return w.failed(&waitError{address.Ref, err, w.hooks.areHooks(resources)})
+			return w.failed(&waitError{target.Ref, err, w.hooks.areHooks(resources)})
 		}
-		late = append(late, fmt.Sprintf("%s: %v", address.Ref, err))
+		late = append(late, fmt.Sprintf("%s: %v", target.Ref, err))
 	}
 	if len(late) > 0 {
 		return w.failed(&timeoutError{timeout, late, w.hooks.areHooks(resources)})

@@ -58,29 +58,30 @@ func (w *writer) prepare(targets kube.ResourceList, mode converge.WriteMode) (wr
 			}
 			return true, err
 		}
-		record := earlier(address.Ref)
-		record.Kept = all(address.Ref).Kept || keep.HasKeepPolicy(live)
-		return live == nil, w.converge(target, live, record, mode, siblings)
+		definitions := earlier(address.Ref)
+		definitions.Kept = all(address.Ref).Kept || keep.HasKeepPolicy(live)
+		return live == nil, w.converge(target, live, definitions, mode, siblings)
 	}, err
 }
 
 func (w *writer) converge(
-	target *resource.Info, live object.Object, record inventory.DefinitionsByRevision, mode converge.WriteMode, siblings []object.Object,
+	target *resource.Info, live object.Object, definitions inventory.DefinitionsByRevision, mode converge.WriteMode,
+	siblings []object.Object,
 ) error {
 	address, definition := addressOf(target), objectOf(target)
-	mode.Recreate = mode.Recreate && !record.Kept
+	mode.Recreate = mode.Recreate && !definitions.Kept
 	// A replace must not remove a keep policy that someone added to the live object to protect it.
-	if mode.Force && keep.HasKeepPolicy(live) && !slices.ContainsFunc(record.Applied, keep.HasKeepPolicy) {
+	if mode.Force && keep.HasKeepPolicy(live) && !slices.ContainsFunc(definitions.Applied, keep.HasKeepPolicy) {
 		definition = definition.Copy()
 		definition.Set(live.Annotation(object.HelmResourcePolicyAnnotation), "metadata", "annotations", object.HelmResourcePolicyAnnotation)
 	}
 	writer := &converge.Writer{WriteMode: mode, Store: w.client.Store, Warn: w.client.Warn, Write: w.bridge.Write, Siblings: siblings}
 	written, err := writer.Converge(w.ctx, converge.ObjectRequest{
 		ResourceAndRef: address, Definition: definition, Prefetched: &converge.ReadResult{Object: live},
-		Applied: record.Applied, Attempted: record.Attempted,
+		Applied: definitions.Applied, Attempted: definitions.Attempted,
 	})
 	if err != nil {
-		return withHelmPrefix(target, mode, live == nil, withAdvice(err, address.Ref, record.Kept, w.client.Store.Advice))
+		return withHelmPrefix(target, mode, live == nil, withAdvice(err, address.Ref, definitions.Kept, w.client.Store.Advice))
 	}
 	return target.Refresh(&unstructured.Unstructured{Object: written.Object}, true)
 }

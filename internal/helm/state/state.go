@@ -45,34 +45,34 @@ type ClassifyOptions struct {
 }
 
 // ClassifyByHistory classifies a release by its history alone, without rendering the chart.
-func ClassifyByHistory(h revision.History, policy ClassifyOptions, now time.Time) StatusWithReason {
+func ClassifyByHistory(h revision.History, options ClassifyOptions, now time.Time) StatusWithReason {
 	last := h.Last()
 	if last == nil || last.Info.Status == status.StatusUninstalled {
 		return StatusWithReason{Status: Absent, Reason: "it is not installed"}
 	}
 	condition := last.Info.Status
-	abandoned := condition.IsPending() && policy.RecoverPendingAfter > 0 && now.Sub(last.Info.LastDeployed) >= policy.RecoverPendingAfter
+	abandoned := condition.IsPending() && options.RecoverPendingAfter > 0 && now.Sub(last.Info.LastDeployed) >= options.RecoverPendingAfter
 	if abandoned {
 		condition = status.StatusFailed
 	}
 	switch {
 	case condition.IsPending() || condition == status.StatusUninstalling:
 		return StatusWithReason{Status: Locked, Reason: whyLocked(h, now)}
-	case condition == status.StatusFailed && policy.Replace:
+	case condition == status.StatusFailed && options.Replace:
 		return StatusWithReason{Status: Absent, Reason: "it is not installed", Abandoned: abandoned}
 	case condition != status.StatusDeployed:
 		return StatusWithReason{Status: Failed, Reason: fmt.Sprintf("revision %d is %s", last.Version, condition), Abandoned: abandoned}
-	case policy.Force:
+	case options.Force:
 		return StatusWithReason{Status: OutOfSync, Reason: "force is set"}
 	}
 	return StatusWithReason{Status: Deployed}
 }
 
 // ClassifyDeployed compares a deployed release with its chart and values, and returns OutOfSync or InSync.
-func ClassifyDeployed(ctx context.Context, deployed *revision.Revision, r *render.Renderer, policy ClassifyOptions) (StatusWithReason,
+func ClassifyDeployed(ctx context.Context, deployed *revision.Revision, r *render.Renderer, options ClassifyOptions) (StatusWithReason,
 	error) {
 	c := comparison{deployed: deployed}
-	reason, err := c.difference(ctx, r, policy.ReusesValues)
+	reason, err := c.difference(ctx, r, options.ReusesValues)
 	if reason != "" || err != nil {
 		return StatusWithReason{Status: OutOfSync, Reason: reason}, err
 	}

@@ -129,8 +129,8 @@ func (b *builder) warnOfRepeats(mapping *yaml.Node, keys []*yaml.Node, isTop boo
 		return
 	}
 	for _, key := range keys {
-		place := SourceLocation{Name: b.name, Line: key.Line}
-		b.warnings = append(b.warnings, fmt.Sprintf("%s: the key %q appears twice in one mapping; the last one wins", place, key.Value))
+		location := SourceLocation{Name: b.name, Line: key.Line}
+		b.warnings = append(b.warnings, fmt.Sprintf("%s: the key %q appears twice in one mapping; the last one wins", location, key.Value))
 	}
 }
 

@@ -114,14 +114,14 @@ var identityFields = []object.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"
 
 func (s *Set) addObject(o object.Object, source SourceLocation) error {
 	if o["metadata"] != nil && o.Map("metadata") == nil {
-		place := source.OfField(object.Path{"metadata"})
-		return fmt.Errorf("%s: metadata must be a mapping; check its indentation and the space after each colon", place)
+		location := source.OfField(object.Path{"metadata"})
+		return fmt.Errorf("%s: metadata must be a mapping; check its indentation and the space after each colon", location)
 	}
 	for _, path := range identityFields {
 		if value := o.Get(path...); value != nil {
 			if _, ok := value.(string); !ok {
-				place := source.OfField(path)
-				return fmt.Errorf("%s: %s must be a string; put it in quotes", place, path)
+				location := source.OfField(path)
+				return fmt.Errorf("%s: %s must be a string; put it in quotes", location, path)
 			}
 		}
 	}

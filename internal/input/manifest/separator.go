@@ -33,10 +33,10 @@ func secondManifestLine(mapping *yaml.Node, isTop bool) (line int) {
 	return 0
 }
 
-func missingSeparatorError(place SourceLocation, isTop bool) error {
+func missingSeparatorError(location SourceLocation, isTop bool) error {
 	separator := `a line of "---"`
 	if !isTop {
 		separator = `a list item's "- "`
 	}
-	return fmt.Errorf("%s: a second manifest starts here without %s, so it replaces the one before it; add that", place, separator)
+	return fmt.Errorf("%s: a second manifest starts here without %s, so it replaces the one before it; add that", location, separator)
 }

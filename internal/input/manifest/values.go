@@ -19,8 +19,8 @@ func CheckValuesFile(name, content string) (clean string, warnings []string, err
 			return "", nil, ExplainParseError(name, content, err)
 		}
 		if _, isMapping := value.(map[string]any); !isMapping && value != nil {
-			place := SourceLocation{Name: name, Line: root.Line}
-			return "", nil, fmt.Errorf("%s: this must be a mapping of keys to values; check the space after each colon", place)
+			location := SourceLocation{Name: name, Line: root.Line}
+			return "", nil, fmt.Errorf("%s: this must be a mapping of keys to values; check the space after each colon", location)
 		}
 	}
 	directives := regexp.MustCompile(`(?m)^%YAML .*$`)

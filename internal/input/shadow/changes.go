@@ -15,20 +15,20 @@ import (
 // written is a path that this process has prepared in the shadow for a program to write.
 type written struct {
 	journal.ChangedFile
-	use WriteMode
+	writeMode WriteMode
 	// earlier is the file's content before the write, for RevertWrittenFiles. It is nil if the file did not exist or
 	// was too large to keep.
 	earlier   []byte
 	wasAbsent bool
 }
 
-func (d *disk) recordWrite(r resolvedPath, use WriteMode) {
+func (d *disk) recordWrite(r resolvedPath, writeMode WriteMode) {
 	const largestKept = 16 << 20
 	path := filepath.Join(append([]string{r.path}, r.missing...)...)
 	_, absent := os.Lstat(path)
-	w := written{ChangedFile: journal.ChangedFile{Path: path, IsNew: absent != nil, Removes: use == Removal}, use: use,
+	w := written{ChangedFile: journal.ChangedFile{Path: path, IsNew: absent != nil, Removes: writeMode == Removal}, writeMode: writeMode,
 		wasAbsent: r.info == nil}
-	if use == File && r.info != nil && r.info.Mode().IsRegular() && r.info.Size() <= largestKept {
+	if writeMode == File && r.info != nil && r.info.Mode().IsRegular() && r.info.Size() <= largestKept {
 		w.earlier, _ = os.ReadFile(d.root + r.path) // If the file cannot be read, RevertWrittenFiles leaves it unchanged.
 	}
 	d.mu.Lock()
@@ -43,7 +43,7 @@ func (s *Shadow) WrittenFiles() (files []journal.ChangedFile) {
 		return nil
 	}
 	for _, w := range s.written {
-		if (w.use != Folder || w.wasAbsent) && !slices.Contains(files, w.ChangedFile) {
+		if (w.writeMode != Folder || w.wasAbsent) && !slices.Contains(files, w.ChangedFile) {
 			files = append(files, w.ChangedFile)
 		}
 	}
@@ -57,8 +57,8 @@ func (s *Shadow) ChangedFiles() (files []journal.ChangedFile) {
 	}
 	for _, w := range s.written {
 		copied := filepath.Join(s.Dir, "files", w.Path)
-		isCounted := (w.use != Folder || w.wasAbsent) && !slices.Contains(files, w.ChangedFile)
-		if isCounted && !maps.Equal(digests(copied, w.use != chart), digests(w.Path, w.use != chart)) {
+		isCounted := (w.writeMode != Folder || w.wasAbsent) && !slices.Contains(files, w.ChangedFile)
+		if isCounted && !maps.Equal(digests(copied, w.writeMode != chart), digests(w.Path, w.writeMode != chart)) {
 			files = append(files, w.ChangedFile)
 		}
 	}
@@ -92,7 +92,7 @@ func (s *Shadow) RevertWrittenFiles() (err error) {
 		copied := filepath.Join(s.Dir, "files", w.Path)
 		if w.earlier != nil {
 			err = errors.Join(err, os.WriteFile(copied, w.earlier, 0o600))
-		} else if w.use == File && w.wasAbsent {
+		} else if w.writeMode == File && w.wasAbsent {
 			err = errors.Join(err, os.RemoveAll(copied))
 		}
 	}

@@ -62,8 +62,8 @@ func TestRandomWritesLeaveTheDiskAloneAndReadAsOnARealOne(t *testing.T) {
 				path += []string{"/", "/", "/", "/b/../", "/./"}[random.IntN(5)] + names[random.IntN(len(names))]
 			}
 			operations := []struct {
-				use WriteMode
-				do  func(string) error
+				writeMode WriteMode
+				do        func(string) error
 			}{
 				{File, func(p string) error { return os.WriteFile(p, fmt.Append(nil, step), 0o640) }},
 				{File, func(p string) error { return os.Chmod(p, 0o710) }},
@@ -73,8 +73,8 @@ func TestRandomWritesLeaveTheDiskAloneAndReadAsOnARealOne(t *testing.T) {
 				{Tree, func(p string) error { return os.WriteFile(p+"/f", []byte("tree"), 0o600) }},
 			}
 			operation := operations[random.IntN(len(operations))]
-			if moved, err := s.PathForWriting(users+path, operation.use); err == nil {
-				done = append(done, fmt.Sprint(operation.use, " ", path))
+			if moved, err := s.PathForWriting(users+path, operation.writeMode); err == nil {
+				done = append(done, fmt.Sprint(operation.writeMode, " ", path))
 				Equal(t, fmt.Sprint("success after ", done), operation.do(moved) == nil, operation.do(real+path) == nil)
 			}
 		}
@@ -86,7 +86,7 @@ func TestRandomWritesLeaveTheDiskAloneAndReadAsOnARealOne(t *testing.T) {
 func TestWhatCannotBeShadowed(t *testing.T) {
 	for name, c := range map[string]struct {
 		script, path string
-		use          WriteMode
+		writeMode    WriteMode
 		reason       string
 	}{
 		"a device":                                      {"ln -s /dev/null a", "a", File, "no ordinary file"},
@@ -102,7 +102,7 @@ func TestWhatCannotBeShadowed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, s := userFiles(t, c.script)
-			_, err := s.PathForWriting(dir+"/"+c.path, c.use)
+			_, err := s.PathForWriting(dir+"/"+c.path, c.writeMode)
 			unsafe, isUnsafe := errors.AsType[*CannotShadowError](err)
 			if Equal(t, name, isUnsafe, c.reason != ""); isUnsafe {
 				Contains(t, unsafe.Reason, c.reason)

@@ -36,13 +36,13 @@ const (
 // PathForWriting prepares a path for writing, and returns the path in the shadow that the program must use. As long as the
 // program keeps to the given mode, the real disk is not changed. It returns an [*CannotShadowError] if that cannot be
 // guaranteed.
-func (s *Shadow) PathForWriting(path string, use WriteMode) (string, error) {
+func (s *Shadow) PathForWriting(path string, writeMode WriteMode) (string, error) {
 	if s == nil {
 		return path, nil
 	}
 	absolute, err := s.absolute(path)
 	if err == nil {
-		err = s.copyIntoShadow(absolute, use)
+		err = s.copyIntoShadow(absolute, writeMode)
 	}
 	if _, isUnsafe := errors.AsType[*CannotShadowError](err); err != nil && !isUnsafe {
 		err = &CannotShadowError{path, s.ReplaceWithRealPaths(err.Error())}
@@ -55,17 +55,17 @@ func (s *Shadow) PathForWriting(path string, use WriteMode) (string, error) {
 
 // copyIntoShadow copies a path into the shadow, together with each folder and link on the way. The kernel can then
 // follow the path as the user wrote it, and the program's output shows the same path as on the real disk.
-func (s *Shadow) copyIntoShadow(path string, use WriteMode) error {
+func (s *Shadow) copyIntoShadow(path string, writeMode WriteMode) error {
 	d, err := s.open(true)
 	if err != nil {
 		return err
 	}
 	defer d.close()
-	r, err := d.resolve(path, use != Link && use != Removal)
+	r, err := d.resolve(path, writeMode != Link && writeMode != Removal)
 	if err != nil {
 		return err
 	}
-	if err := d.checkRoute(r, use); err != nil {
+	if err := d.checkRoute(r, writeMode); err != nil {
 		return err
 	}
 	for _, e := range r.traversed {
@@ -81,28 +81,28 @@ func (s *Shadow) copyIntoShadow(path string, use WriteMode) error {
 		return d.copyUp(r.entry)
 	case r.isLink():
 		err = d.mirrorParent(r.entry)
-	case use == Folder && r.isDir():
+	case writeMode == Folder && r.isDir():
 		err = d.mirrorParent(r.entry)
-	case use == Removal:
+	case writeMode == Removal:
 		err = d.createPlaceholder(r.entry)
-	case use == File || !r.isDir():
+	case writeMode == File || !r.isDir():
 		err = d.copyUp(r.entry)
 	default:
-		err = d.copyTree(r.entry, use != Checkout)
+		err = d.copyTree(r.entry, writeMode != Checkout)
 	}
 	if err == nil {
-		d.recordWrite(r, use)
+		d.recordWrite(r, writeMode)
 	}
 	return err
 }
 
-func (d *disk) checkRoute(r resolvedPath, use WriteMode) error {
+func (d *disk) checkRoute(r resolvedPath, writeMode WriteMode) error {
 	const writable = 2 // W_OK
 	parent := d.lookUp(filepath.Dir(r.path))
-	if use == Folder && r.isDir() {
+	if writeMode == Folder && r.isDir() {
 		parent = r.entry
 	}
-	needsParent := use == Folder || (r.info == nil) != (use == Removal)
+	needsParent := writeMode == Folder || (r.info == nil) != (writeMode == Removal)
 	switch {
 	case r.leavesRoot || slices.Contains(r.missing, ".."):
 		return errors.New(`its ".." leads out of the root folder, or out of a folder that does not exist`)

@@ -19,12 +19,12 @@ const linkedMinorVersion = 37
 // normalises quantities, such as 0.5 to 500m. For a kind without a Go type, only the metadata is converted. It returns
 // a warning for each unknown field.
 func (s SimulatedServer) RoundTripGoType(o object.Object) (decoded object.Object, warnings []string, err error) {
-	structure, isBuiltin := schema.TypeOfKind(o.APIVersion(), o.Kind())
+	fieldType, isBuiltin := schema.TypeOfKind(o.APIVersion(), o.Kind())
 	given := o
 	if !isBuiltin {
 		given = object.Object{"metadata": o["metadata"]}
 	}
-	typed := structure.New()
+	typed := fieldType.New()
 	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(given, typed, true)
 	strict, isStrict := runtime.AsStrictDecodingError(err)
 	if err != nil && !isStrict {

@@ -37,30 +37,30 @@ func (s SimulatedServer) SetDefaults(o object.Object) {
 	case "HorizontalPodAutoscaler.autoscaling":
 		fillAutoscaler(o)
 	}
-	structure, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
-	s.fill(map[string]any(o), structure)
+	fieldType, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
+	s.fill(map[string]any(o), fieldType)
 }
 
-func (s SimulatedServer) fill(value any, structure schema.Type) {
+func (s SimulatedServer) fill(value any, fieldType schema.Type) {
 	switch v := value.(type) {
 	case []any:
 		for _, item := range v {
-			s.fill(item, structure.ListItemType())
+			s.fill(item, fieldType.ListItemType())
 		}
 	case map[string]any:
-		if !structure.IsStruct() {
+		if !fieldType.IsStruct() {
 			return
 		}
-		for key, constant := range constants()[structure.Name()] {
+		for key, constant := range constants()[fieldType.Name()] {
 			setIfUnset(v, object.CopyValue(constant), key)
 		}
-		s.setDependentDefaults(structure.Name(), v)
+		s.setDependentDefaults(fieldType.Name(), v)
 		for key, field := range v {
 			// The server's storage does not distinguish an empty list from a missing one.
 			if items, isList := field.([]any); isList && len(items) == 0 {
 				v[key] = nil
 			}
-			s.fill(field, structure.Field(key).Type)
+			s.fill(field, fieldType.Field(key).Type)
 		}
 	}
 }

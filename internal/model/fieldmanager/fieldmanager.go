@@ -33,8 +33,8 @@ type Writer struct {
 }
 
 func (w Writer) shapeOf(o object.Object) shape {
-	structure, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
-	return shape{builtin: schema.StructField{Type: structure}, custom: w.Custom}
+	fieldType, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
+	return shape{builtin: schema.StructField{Type: fieldType}, custom: w.Custom}
 }
 
 // Apply returns the result of a server-side apply, before defaulting. stored is nil for a creation. Unless force is

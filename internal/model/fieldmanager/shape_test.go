@@ -16,12 +16,12 @@ func TestEveryBuiltinFieldMergesAsInTheServersSchema(t *testing.T) {
 	converter := applyconfigurations.NewTypeConverter(scheme.Scheme)
 	seen := map[string]bool{}
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		structure, isBuiltin := schema.TypeOfKind(kind.GroupVersion().String(), kind.Kind)
+		fieldType, isBuiltin := schema.TypeOfKind(kind.GroupVersion().String(), kind.Kind)
 		empty, err := scheme.Scheme.New(kind)
 		Must(t, err)
 		empty.GetObjectKind().SetGroupVersionKind(kind)
 		if typed, err := converter.ObjectToTyped(empty); isBuiltin && err == nil {
-			compareShapes(t, shape{builtin: schema.StructField{Type: structure}}, typed.Schema(), typed.TypeRef(), seen)
+			compareShapes(t, shape{builtin: schema.StructField{Type: fieldType}}, typed.Schema(), typed.TypeRef(), seen)
 		}
 	}
 	Equal(t, "the ports of containers were compared", seen["Container.ports"], true)

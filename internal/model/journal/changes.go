@@ -79,9 +79,9 @@ func combinedCascade(entries []Entry) *mutation.CascadedDeletions {
 			continue
 		}
 		all.Deleted = append(all.Deleted, e.Cascade.Deleted...)
-		for _, unseen := range e.Cascade.UnlistedKinds {
-			if !slices.Contains(all.UnlistedKinds, unseen) {
-				all.UnlistedKinds = append(all.UnlistedKinds, unseen)
+		for _, unlisted := range e.Cascade.UnlistedKinds {
+			if !slices.Contains(all.UnlistedKinds, unlisted) {
+				all.UnlistedKinds = append(all.UnlistedKinds, unlisted)
 			}
 		}
 	}

@@ -165,7 +165,7 @@ func TestChangesAreInTheOrderOfTheirPositions(t *testing.T) {
 
 func TestAWriteIsNotLoggedIfItsEntryCannotBeStored(t *testing.T) {
 	full := errors.New("the disk is full")
-	log := &Log{Sink: &SaveCallbacks{Begin: func(Entry) error { return full }}}
+	log := &Log{SaveCallbacks: &SaveCallbacks{Begin: func(Entry) error { return full }}}
 	Contains(t, log.Append(&Entry{}), "full")
 	Equal(t, "entries", len(log.Entries()), 0)
 	Contains(t, log.Err(), "full")

@@ -142,9 +142,9 @@ func pathsOfFields(live object.Object, fields []merge.KeyedPath) (paths []object
 }
 
 // RecordResult records the result of a write in its entry.
-func (e *Entry) RecordResult(m mutation.Mutation, outcome mutation.SendResult, err error) {
-	e.Response = outcome.Response
-	e.PredictionReason = outcome.PredictionReason
+func (e *Entry) RecordResult(m mutation.Mutation, result mutation.SendResult, err error) {
+	e.Response = result.Response
+	e.PredictionReason = result.PredictionReason
 	switch {
 	case mutation.IsUnknownOutcome(err):
 		e.Outcome = InDoubt
@@ -159,7 +159,7 @@ func (e *Entry) RecordResult(m mutation.Mutation, outcome mutation.SendResult, e
 	}
 	// An object that was read back after a lost response may include other clients' writes, so the result is computed
 	// locally.
-	if e.After = outcome.Response; e.After == nil || outcome.Recovered && m.Live != nil && m.Target != nil {
+	if e.After = result.Response; e.After == nil || result.Recovered && m.Live != nil && m.Target != nil {
 		e.After, _ = predict.ObjectAfterWrite(m.Live, m)
 	}
 }

@@ -16,17 +16,17 @@ type SaveCallbacks struct {
 // Log collects the writes of one module invocation or one hawser command. A nil Log discards them. It is safe for
 // concurrent use.
 type Log struct {
-	Sink *SaveCallbacks
+	SaveCallbacks *SaveCallbacks
 
 	mu      sync.Mutex
 	entries []Entry
 	failure error
 
-	serversMu sync.Mutex // a separate lock, because the Sink calls Servers while mu is held
+	serversMu sync.Mutex // a separate lock, because SaveCallbacks call Servers while mu is held
 	servers   []Server
 }
 
-// Append adds an entry to the log, saves it to the Sink, and sets its Number.
+// Append adds an entry to the log, saves it through SaveCallbacks, and sets its Number.
 func (l *Log) Append(e *Entry) error {
 	if l == nil {
 		return nil
@@ -34,8 +34,8 @@ func (l *Log) Append(e *Entry) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e.Number = len(l.entries)
-	if l.Sink != nil {
-		if err := l.Sink.Begin(*e); err != nil {
+	if l.SaveCallbacks != nil {
+		if err := l.SaveCallbacks.Begin(*e); err != nil {
 			l.failure = err
 			return err
 		}
@@ -52,8 +52,8 @@ func (l *Log) UpdateEntry(e Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.entries[e.Number] = e
-	if l.Sink != nil {
-		if err := l.Sink.Complete(e); err != nil {
+	if l.SaveCallbacks != nil {
+		if err := l.SaveCallbacks.Complete(e); err != nil {
 			l.failure = err
 		}
 	}

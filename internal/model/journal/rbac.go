@@ -24,9 +24,9 @@ func deletedRBACObjects(owner object.Object, cascade *mutation.CascadedDeletions
 	if cascade == nil {
 		return nil
 	}
-	for _, lost := range cascade.Deleted {
-		if rbac.IsRoleOrBinding(lost.Ref) && !owner.IsNamespaceOrCRDOf(lost.Ref) {
-			names = append(names, rbac.RefOf(lost.Ref))
+	for _, dependant := range cascade.Deleted {
+		if rbac.IsRoleOrBinding(dependant.Ref) && !owner.IsNamespaceOrCRDOf(dependant.Ref) {
+			names = append(names, rbac.RefOf(dependant.Ref))
 		}
 	}
 	return names

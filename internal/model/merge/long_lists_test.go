@@ -31,7 +31,7 @@ func drawList(random *rand.Rand, item func(n int) map[string]any) []any {
 }
 
 func TestLongListsMergeInRunsAsTheyDoWhole(t *testing.T) {
-	structure, _ := schema.TypeOfKind("v1", "Pod")
+	fieldType, _ := schema.TypeOfKind("v1", "Pod")
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -49,9 +49,9 @@ func TestLongListsMergeInRunsAsTheyDoWhole(t *testing.T) {
 		}
 		for count, merge := range map[int]mergeFunc{2: twoWay, 3: threeWay} {
 			copies := func() mergeInputs { return mergeInputs{pods[0].Copy(), pods[1].Copy(), pods[2].Copy()}[:count] }
-			want, err := merge(copies(), structure)
+			want, err := merge(copies(), fieldType)
 			Must(t, err)
-			got, err := mergeInRuns(copies(), structure, merge)
+			got, err := mergeInRuns(copies(), fieldType, merge)
 			Must(t, err)
 			if !object.Equal(got, want) {
 				t.Fatalf("seed %d, %d states:\n got %s\nwant %s", seed, count, JSON(got), JSON(want))

@@ -46,5 +46,5 @@ func (c *CascadedDeletions) NonEphemeral() []Dependant {
 	if c == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(c.Deleted), func(lost Dependant) bool { return lost.Ephemeral })
+	return slices.DeleteFunc(slices.Clone(c.Deleted), func(dependant Dependant) bool { return dependant.Ephemeral })
 }

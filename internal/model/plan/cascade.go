@@ -17,9 +17,9 @@ func (g *Guard) checkCascade(w *PlannedWrite, e journal.Entry) *RefusalError {
 		return nil
 	}
 	var more, unseen []string
-	for _, lost := range e.Cascade.NonEphemeral() {
-		if !g.isApproved(w, lost) && !g.wasCreatedDuringRun(e, lost) {
-			more = append(more, lost.String())
+	for _, dependant := range e.Cascade.NonEphemeral() {
+		if !g.isApproved(w, dependant) && !g.wasCreatedDuringRun(e, dependant) {
+			more = append(more, dependant.String())
 		}
 	}
 	if len(more) > 0 {
@@ -39,9 +39,10 @@ func (g *Guard) checkCascade(w *PlannedWrite, e journal.Entry) *RefusalError {
 
 // isApproved reports whether the plan allows a dependent object to be deleted. The object may be listed under any
 // planned write, because an object with two owners is deleted with whichever owner goes last.
-func (g *Guard) isApproved(w *PlannedWrite, lost mutation.Dependant) bool {
-	return g.state.Get(approvedDeletionKey(g.cluster.id, lost.String()), new(bool)) || wasUnlistedInPreview(w, lost.GroupKind()) ||
-		lost.CreatedByController && slices.Contains(w.CountedKinds, lost.Kind)
+func (g *Guard) isApproved(w *PlannedWrite, dependant mutation.Dependant) bool {
+	return g.state.Get(approvedDeletionKey(g.cluster.id, dependant.String()), new(bool)) ||
+		wasUnlistedInPreview(w, dependant.GroupKind()) ||
+		dependant.CreatedByController && slices.Contains(w.CountedKinds, dependant.Kind)
 }
 
 // wasUnlistedInPreview reports whether the preview could not list a kind. The reviewer saw that warning and approved
@@ -56,17 +57,18 @@ func wasUnlistedInPreview(w *PlannedWrite, groupKind string) bool {
 // wasCreatedDuringRun reports whether this run created an object, or a controller created it for something that this run
 // created, such as the claims of a new StatefulSet. No preview can list such objects, and deleting them destroys
 // nothing that existed before the run.
-func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Dependant) bool {
-	if g.createdByRun(lost.Ref, lost.UID) {
+func (g *Guard) wasCreatedDuringRun(e journal.Entry, dependant mutation.Dependant) bool {
+	if g.createdByRun(dependant.Ref, dependant.UID) {
 		return true
 	}
-	return lost.CreatedByController && slices.ContainsFunc(append([]object.Ref{e.Ref}, lost.Owners...), func(owner object.Ref) bool {
+	owners := append([]object.Ref{e.Ref}, dependant.Owners...)
+	return dependant.CreatedByController && slices.ContainsFunc(owners, func(owner object.Ref) bool {
 		if c, isCreated := g.creationOf(owner); isCreated {
-			return c.Time != "" && lost.Created >= c.Time
+			return c.Time != "" && dependant.Created >= c.Time
 		}
 		// Scaling a StatefulSet down may delete claims that were created when this same run scaled it up.
 		edited := g.initialStateOf(owner).Edited
-		return !e.IsDeletion && e.Ref.GroupKind() == "StatefulSet.apps" && edited != "" && lost.Created >= edited
+		return !e.IsDeletion && e.Ref.GroupKind() == "StatefulSet.apps" && edited != "" && dependant.Created >= edited
 	})
 }
 
@@ -74,21 +76,21 @@ func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Dependant) bo
 // now. Any object can own any other, so requiring every kind would stop a user with fewer permissions than the planner
 // from deleting anything. A forbidden kind therefore blocks the write only if objects of that kind are likely to be
 // deleted.
-func (g *Guard) mustBeListable(w *PlannedWrite, e journal.Entry, unseen mutation.UnlistedKind) bool {
+func (g *Guard) mustBeListable(w *PlannedWrite, e journal.Entry, unlisted mutation.UnlistedKind) bool {
 	_, builtin := schema.TypeOfKind(e.Ref.APIVersion, e.Ref.Kind)
 	isHolder := object.IsDataBearingKind(e.Ref) && e.Ref.GroupKind() != object.PersistentVolumeClaim &&
 		e.Ref.GroupKind() != "PersistentVolume"
 	mayOwnClaims := (!builtin || e.Ref.GroupKind() == "StatefulSet.apps") &&
-		(unseen.Kind == object.PersistentVolumeClaim || unseen.Kind == "*")
-	kind, _, _ := strings.Cut(unseen.Kind, ".")
+		(unlisted.Kind == object.PersistentVolumeClaim || unlisted.Kind == "*")
+	kind, _, _ := strings.Cut(unlisted.Kind, ".")
 	switch {
 	case g.createdByRun(e.Ref, e.Before.UID()) && !isHolder:
-		return mayOwnClaims && !unseen.Forbidden
-	case !unseen.Forbidden:
+		return mayOwnClaims && !unlisted.Forbidden
+	case !unlisted.Forbidden:
 		return true
-	case unseen.OnlyOutsideNamespace:
+	case unlisted.OnlyOutsideNamespace:
 		return false
-	case e.Ref.GroupKind() == object.CRD && unseen.Kind == object.GroupKindOfCRD(e.Before):
+	case e.Ref.GroupKind() == object.CRD && unlisted.Kind == object.GroupKindOfCRD(e.Before):
 		return true
 	}
 	inNamespace := isHolder && e.Ref.GroupKind() != object.CRD

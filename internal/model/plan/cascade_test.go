@@ -25,9 +25,9 @@ func deletionOf(o object.Object, cascade mutation.CascadedDeletions) journal.Ent
 
 func TestWhatADeletionMayTake(t *testing.T) {
 	type cascade = mutation.CascadedDeletions
-	losing := func(lost ...mutation.Dependant) cascade { return cascade{Deleted: lost} }
-	blind := func(unseen mutation.UnlistedKind) cascade {
-		return cascade{UnlistedKinds: []mutation.UnlistedKind{unseen}}
+	losing := func(dependants ...mutation.Dependant) cascade { return cascade{Deleted: dependants} }
+	blind := func(unlisted mutation.UnlistedKind) cascade {
+		return cascade{UnlistedKinds: []mutation.UnlistedKind{unlisted}}
 	}
 	namespace, role, database := owner(t, "v1", "Namespace"), owner(t, "v1", "ConfigMap"), owner(t, "example.com/v1", "Database")
 	fault := mutation.UnlistedKind{Kind: object.PersistentVolumeClaim}
@@ -66,9 +66,9 @@ func TestWhatADeletionMayTake(t *testing.T) {
 func TestWhatWasCreatedDuringTheRunMayBeDeleted(t *testing.T) {
 	database := owner(t, "example.com/v1", "Database")
 	made := func(created string, byController bool) mutation.Dependant {
-		lost := claim("data")
-		lost.Created, lost.CreatedByController = created, byController
-		return lost
+		dependant := claim("data")
+		dependant.Created, dependant.CreatedByController = created, byController
+		return dependant
 	}
 	edited := database.Copy()
 	edited.Set([]any{map[string]any{"time": "2021"}}, "metadata", "managedFields")

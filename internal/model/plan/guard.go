@@ -47,9 +47,9 @@ func NewGuard(state KeyValueStore, c journal.ClusterIdentity, caller GuardedTask
 func (g *Guard) CopyForDryRun() *Guard {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	rehearsal := *g
-	rehearsal.state = &InMemoryStore{Parent: g.state}
-	return &rehearsal
+	trialGuard := *g
+	trialGuard.state = &InMemoryStore{Parent: g.state}
+	return &trialGuard
 }
 
 // plannedWritesFor returns the planned writes that could apply to an object, with the calling task's own writes first.

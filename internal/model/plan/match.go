@@ -26,13 +26,13 @@ func (p *Plan) CheckPreview(now *journal.Journal) error {
 	}
 	var lines []string
 	matched := map[int]bool{}
-	admitted := p.AllowedTasks()
+	allowed := p.AllowedTasks()
 	for _, call := range now.Calls {
 		guards := map[journal.ClusterIdentity]*Guard{}
 		for _, e := range plannableEntries(call) {
 			if guards[e.Cluster] == nil {
 				guards[e.Cluster] = NewGuard(state, e.Cluster,
-					GuardedTask{Task: call.Task, NotReachedByPreview: !admitted.Allows(call.Task)})
+					GuardedTask{Task: call.Task, NotReachedByPreview: !allowed.Allows(call.Task)})
 			}
 			if refusal := p.replay(guards[e.Cluster], e, matched); refusal != nil {
 				lines = append(lines, describeRefusal(call.Task, e, refusal))

@@ -27,7 +27,7 @@ func New(j *journal.Journal) *Plan {
 			p.Writes = append(p.Writes, w)
 			if e.Cluster.UID != "" && !aliased[e.Cluster] {
 				aliased[e.Cluster] = true
-				p.Aliases = append(p.Aliases, aliasOf(e.Cluster))
+				p.ClusterAliases = append(p.ClusterAliases, aliasOf(e.Cluster))
 			}
 		}
 	}
@@ -81,12 +81,12 @@ func (c fingerprinter) plannedWrite(e journal.Entry) PlannedWrite {
 	}
 	isFresh := e.BeforeIsSimulated && e.Stored == nil
 	w.Optional = !e.ChangesObject() || isDisposableHook(e) || e.HookEvents != "" && e.IsDeletion && isFresh
-	for _, lost := range e.Cascade.NonEphemeral() {
-		w.Dependants = append(w.Dependants, lost.String())
+	for _, dependant := range e.Cascade.NonEphemeral() {
+		w.Dependants = append(w.Dependants, dependant.String())
 	}
-	for _, unseen := range cmp.Or(e.Cascade, &mutation.CascadedDeletions{}).UnlistedKinds {
-		if !unseen.OnlyOutsideNamespace {
-			w.UnlistedKinds = append(w.UnlistedKinds, unseen.Kind)
+	for _, unlisted := range cmp.Or(e.Cascade, &mutation.CascadedDeletions{}).UnlistedKinds {
+		if !unlisted.OnlyOutsideNamespace {
+			w.UnlistedKinds = append(w.UnlistedKinds, unlisted.Kind)
 		}
 	}
 	unpredictable := cmp.Or(e.Unknown, &unknown.UnpredictableFields{})

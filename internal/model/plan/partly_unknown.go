@@ -25,10 +25,10 @@ type FixedTextHash struct {
 // space.
 var plainWord = lazy.Regexp(`^["']?[\w.:,/+=%-]+["',]*$`)
 
-// fixedParts returns the hashed fixed pieces of the first of the outlines that matches a string, or nil if none matches.
-func (c fingerprinter) fixedParts(text string, outlines []unknown.TextWithGaps) []FixedTextHash {
+// fixedParts returns the hashed fixed pieces of the first of the patterns that matches a string, or nil if none matches.
+func (c fingerprinter) fixedParts(text string, patterns []unknown.TextWithGaps) []FixedTextHash {
 	const leeway = 64
-	for _, o := range outlines {
+	for _, o := range patterns {
 		if !o.HasFixedText() {
 			continue
 		}

@@ -13,8 +13,8 @@ import (
 // Plan lists the writes and the tasks that a run is allowed to carry out. It contains hashes of field values, never the
 // values. It is saved in plan files, so later releases must be able to read its JSON.
 type Plan struct {
-	Writes  []PlannedWrite `json:"writes"`
-	Aliases []ClusterAlias `json:"aliases,omitempty"`
+	Writes         []PlannedWrite `json:"writes"`
+	ClusterAliases []ClusterAlias `json:"aliases,omitempty"`
 	// Hosts are the inventory hosts on which the preview started a task. If it is empty, the plan does not restrict
 	// which tasks run.
 	Hosts []string      `json:"hosts,omitempty"`

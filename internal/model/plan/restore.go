@@ -85,9 +85,9 @@ func (g *Guard) recordResult(e journal.Entry) {
 		}
 		g.state.Put(startKey(g.cluster.id, e.Ref), s)
 	}
-	for _, lost := range e.Cascade.NonEphemeral() {
-		if len(g.plannedWritesFor(lost.Ref)) > 0 {
-			g.state.Put(deletedKey(lost.UID), true)
+	for _, dependant := range e.Cascade.NonEphemeral() {
+		if len(g.plannedWritesFor(dependant.Ref)) > 0 {
+			g.state.Put(deletedKey(dependant.UID), true)
 		}
 	}
 }
@@ -113,13 +113,13 @@ func (g *Guard) MustWaitForDeletion(live object.Object) bool {
 // RecheckAfterDryRun reconsiders a write that CheckWrite refused, given the result of its dry run. It allows a write
 // that changes nothing, that restores the object's state from the start of the run, or that removes finalizers from an
 // object which this run deleted. Otherwise it returns the refusal.
-func (g *Guard) RecheckAfterDryRun(e *journal.Entry, answer mutation.SendResult, refusal *RefusalError) error {
+func (g *Guard) RecheckAfterDryRun(e *journal.Entry, result mutation.SendResult, refusal *RefusalError) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	tried := *e
-	tried.After = answer.Response
+	tried.After = result.Response
 	// A local prediction cannot prove that a write changes nothing, or tell which fields a server-side apply removes.
-	if answer.PredictionReason != "" && (e.ApplyManager != "" || !tried.ChangesObject()) {
+	if result.PredictionReason != "" && (e.ApplyManager != "" || !tried.ChangesObject()) {
 		return refusal
 	}
 	if tried.ChangesObject() && !g.restoresInitialState(tried) && !g.finishesDeletion(tried) {

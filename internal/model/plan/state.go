@@ -87,7 +87,9 @@ func (p *Plan) StoreIn(state KeyValueStore) error {
 	state.Get(clustersKey, &known)
 	state.Get(countKey, &earlier)
 	state.Put(countKey, earlier+len(p.Writes))
-	known.Aliases = slices.CompactFunc(append(known.Aliases, p.Aliases...), func(a, b ClusterAlias) bool { return a.Address == b.Address })
+	known.Aliases = slices.CompactFunc(append(known.Aliases, p.ClusterAliases...), func(a, b ClusterAlias) bool {
+		return a.Address == b.Address
+	})
 	planned, generated := map[string][]numberedWrite{}, map[string][]plannedName{}
 	for i, w := range p.Writes {
 		known.IDs[w.Cluster] = true

@@ -58,18 +58,18 @@ func (p *Plan) AllowedTasks() AllowedTasks {
 	if len(p.Hosts) == 0 {
 		return nil
 	}
-	admitted := AllowedTasks{}
+	allowed := AllowedTasks{}
 	for _, host := range p.Hosts {
-		admitted[host] = map[string]bool{}
+		allowed[host] = map[string]bool{}
 	}
 	for _, task := range p.Tasks {
-		for host, tasks := range admitted {
+		for host, tasks := range allowed {
 			if host == task.Host || task.RunOnce {
 				tasks[task.ID] = tasks[task.ID] || task.ShownAsUnguarded
 			}
 		}
 	}
-	return admitted
+	return allowed
 }
 
 // Allows reports whether the plan allows a task to run on its host.
@@ -81,10 +81,10 @@ func (a AllowedTasks) Allows(task journal.Task) bool {
 // unplannedTasks returns a message for each host, and each task with unchecked changes, that a new preview has and the plan
 // lacks.
 func (p *Plan) unplannedTasks(now *journal.Journal) (lines []string) {
-	admitted := p.AllowedTasks()
+	allowed := p.AllowedTasks()
 	hosts, tasks := tasksOf(now)
 	for _, host := range hosts {
-		if admitted != nil && admitted[host] == nil {
+		if allowed != nil && allowed[host] == nil {
 			lines = append(lines, fmt.Sprintf("the host %s is not in the plan", host))
 		}
 	}
@@ -93,8 +93,8 @@ func (p *Plan) unplannedTasks(now *journal.Journal) (lines []string) {
 		guarded[s.ID] = s.Guarded
 	}
 	for _, task := range tasks {
-		isKnown := admitted.Allows(task.Task) && (!task.ShownAsUnguarded || admitted[task.Host][task.ID])
-		if admitted == nil {
+		isKnown := allowed.Allows(task.Task) && (!task.ShownAsUnguarded || allowed[task.Host][task.ID])
+		if allowed == nil {
 			isKnown = !p.lacksInVersion1(task, now)
 		}
 		if !isKnown && !guarded[task.ID] {

@@ -45,17 +45,17 @@ func mergedObject(base object.Object, m mutation.Mutation) (object.Object, error
 	if err != nil {
 		return nil, err
 	}
-	var structure schema.Type
+	var fieldType schema.Type
 	if m.PatchType != types.MergePatchType {
-		structure, _ = schema.TypeOfKind(m.Ref.APIVersion, m.Ref.Kind)
+		fieldType, _ = schema.TypeOfKind(m.Ref.APIVersion, m.Ref.Kind)
 	}
 	// A strategic merge patch may contain directives such as $patch, so the library applies it unchanged.
-	if m.PatchType == types.StrategicMergePatchType && structure.IsKnown() {
+	if m.PatchType == types.StrategicMergePatchType && fieldType.IsKnown() {
 		original := map[string]any(mutation.WithoutServerNulls(base).Copy())
-		patched, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(original, map[string]any(body), structure)
+		patched, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(original, map[string]any(body), fieldType)
 		return object.Object(patched), err
 	}
-	return merge.Patch(mutation.WithoutServerNulls(base), body, structure)
+	return merge.Patch(mutation.WithoutServerNulls(base), body, fieldType)
 }
 
 // CopyUIDAndResourceVersion copies the UID, the resourceVersion and the creationTimestamp from base to a predicted
@@ -77,17 +77,17 @@ func ApplyDifference(base, before, after object.Object) (object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	structure, _ := schema.TypeOfKind(replayed.APIVersion(), replayed.Kind())
-	dropEmptyMaps(replayed, structure)
+	fieldType, _ := schema.TypeOfKind(replayed.APIVersion(), replayed.Kind())
+	dropEmptyMaps(replayed, fieldType)
 	replayed.Set(after.Get("metadata", "managedFields"), "metadata", "managedFields")
 	return replayed, nil
 }
 
 // dropEmptyMaps removes empty maps, such as labels or a Secret's data, because the server omits them.
-func dropEmptyMaps(fields map[string]any, structure schema.Type) {
+func dropEmptyMaps(fields map[string]any, fieldType schema.Type) {
 	for key, value := range fields {
 		mapping, isMapping := value.(map[string]any)
-		switch field := structure.Field(key); {
+		switch field := fieldType.Field(key); {
 		case !isMapping || !field.IsKnown():
 		case field.IsStruct():
 			dropEmptyMaps(mapping, field.Type)
@@ -107,9 +107,9 @@ func ObjectAfterReapply(base, last object.Object, m mutation.Mutation) (object.O
 		o.MergeStringDataIntoData()
 		return o
 	}
-	structure, _ := schema.TypeOfKind(m.Ref.APIVersion, m.Ref.Kind)
+	fieldType, _ := schema.TypeOfKind(m.Ref.APIVersion, m.Ref.Kind)
 	outcome, err := merge.ThreeWay(mutation.WithoutServerNulls(base), plain(last), plain(body),
-		structure, func(object.Path, any) bool { return false })
+		fieldType, func(object.Path, any) bool { return false })
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ type RoleOrBindingChange struct {
 	// BeforeUnknown is true if the previous state must be taken from a list of the live objects, as for a role that is
 	// deleted with its owner.
 	BeforeUnknown bool
-	// Hidden is true if no_log or hidden_fields forbids showing the object's rules or subjects.
-	Hidden bool
+	// IsContentHidden is true if no_log or hidden_fields forbids showing the object's rules or subjects.
+	IsContentHidden bool
 }
 
 // GainOrLoss says whether subjects gain or lose RBAC permissions.

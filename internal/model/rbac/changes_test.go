@@ -235,7 +235,7 @@ func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 		*narrow, *read(t, "RoleBinding a/r", binds("Role r", "ann")), *read(t, "RoleBinding a/named", binds("Role named", "ann")),
 	}}}
 	create := func(o *rbac.RoleOrBinding, isHidden bool) rbac.RoleOrBindingChange {
-		return rbac.RoleOrBindingChange{ID: o.ID, After: o, Hidden: isHidden}
+		return rbac.RoleOrBindingChange{ID: o.ID, After: o, IsContentHidden: isHidden}
 	}
 	for name, c := range map[string]struct {
 		writes []rbac.RoleOrBindingChange

@@ -29,7 +29,7 @@ func newComparison(listings []ListResult, writes []RoleOrBindingChange) comparis
 		if !written[w.ID] && !w.BeforeUnknown {
 			before[w.ID], listed[w.ID] = statesOf(w.Before), true
 		}
-		written[w.ID], hidden[w.ID] = true, hidden[w.ID] || w.Hidden
+		written[w.ID], hidden[w.ID] = true, hidden[w.ID] || w.IsContentHidden
 	}
 	latest, temporary := map[Ref][]*RoleOrBinding{}, map[Ref][]*RoleOrBinding{}
 	for _, w := range writes {

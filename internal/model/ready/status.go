@@ -62,11 +62,11 @@ func DefaultCheck(o object.Object) CheckResult {
 // GenerationNotObserved is the pending result for an object whose observedGeneration is older than its generation.
 var GenerationNotObserved = Pendingf("its controller has not seen the latest change yet")
 
-func checkIfObserved(o object.Object, rule CheckFunc) CheckResult {
+func checkIfObserved(o object.Object, check CheckFunc) CheckResult {
 	if o.Int("status", "observedGeneration") < o.Int("metadata", "generation") {
 		return GenerationNotObserved
 	}
-	return rule(o)
+	return check(o)
 }
 
 func condition(o object.Object, conditionType string) object.Object {

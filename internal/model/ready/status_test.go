@@ -55,8 +55,8 @@ func TestStatus(t *testing.T) {
 		{"example.com/v1, kind: Deployment", "replicas: 2", "", ready.Ready},
 	} {
 		o := YAML(t, "{apiVersion: %s, metadata: {generation: 2}, spec: {%s}, status: {%s}}", c.kind, c.spec, c.status)
-		verdict := ready.DefaultCheck(o)
-		Equal(t, JSON(o), []any{verdict.State, verdict.Reason == ""}, []any{c.want, c.want == ready.Ready})
+		result := ready.DefaultCheck(o)
+		Equal(t, JSON(o), []any{result.State, result.Reason == ""}, []any{c.want, c.want == ready.Ready})
 	}
 }
 
@@ -67,8 +67,8 @@ func TestCondition(t *testing.T) {
 		"conditions: [{type: A, status: 'True', reason: R}]":                         ready.Pending,
 		"observedGeneration: 1, conditions: [{type: A, status: 'False', reason: R}]": ready.Pending,
 	} {
-		rule := ready.Condition{Type: "A", Status: "False", Reason: "R"}.ReadinessCheck(0)
-		Equal(t, status, rule(YAML(t, "{metadata: {generation: 2}, status: {%s}}", status)).State, want)
+		check := ready.Condition{Type: "A", Status: "False", Reason: "R"}.ReadinessCheck(0)
+		Equal(t, status, check(YAML(t, "{metadata: {generation: 2}, status: {%s}}", status)).State, want)
 	}
 }
 

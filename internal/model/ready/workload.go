@@ -18,10 +18,10 @@ func checkNoExtraReplicas(o object.Object, wanted int64) CheckResult {
 	return ReadyResult
 }
 
-func firstNotReady(verdicts ...CheckResult) CheckResult {
-	for _, verdict := range verdicts {
-		if verdict.State != Ready {
-			return verdict
+func firstNotReady(results ...CheckResult) CheckResult {
+	for _, result := range results {
+		if result.State != Ready {
+			return result
 		}
 	}
 	return ReadyResult
@@ -36,17 +36,17 @@ func checkDeployment(o object.Object) CheckResult {
 		}
 		return available
 	}
-	verdict := firstNotReady(checkCount(o, "updatedReplicas", "updated", wanted), checkNoExtraReplicas(o, wanted), available)
-	if verdict.State == Ready {
-		return verdict
+	result := firstNotReady(checkCount(o, "updatedReplicas", "updated", wanted), checkNoExtraReplicas(o, wanted), available)
+	if result.State == Ready {
+		return result
 	}
 	if progress := condition(o, "Progressing"); progress.String("reason") == deadlinePassed {
-		return CheckResult{Failed, verdict.Reason + ", and its progress deadline has passed (ProgressDeadlineExceeded)"}
+		return CheckResult{Failed, result.Reason + ", and its progress deadline has passed (ProgressDeadlineExceeded)"}
 	}
 	if isConditionTrue(o, "ReplicaFailure") {
-		verdict.Reason = joinWithColon(verdict.Reason, ReasonAndMessage(condition(o, "ReplicaFailure")))
+		result.Reason = joinWithColon(result.Reason, ReasonAndMessage(condition(o, "ReplicaFailure")))
 	}
-	return verdict
+	return result
 }
 
 func checkStatefulSet(o object.Object) CheckResult {
@@ -83,11 +83,11 @@ func DefaultCheckStartingFrom(start object.Object) CheckFunc {
 		return DefaultCheck
 	}
 	return func(o object.Object) CheckResult {
-		verdict := DefaultCheck(o)
-		if verdict.State == Failed && object.Equal(condition(o, "Progressing"), old) {
-			verdict.State = Pending
+		result := DefaultCheck(o)
+		if result.State == Failed && object.Equal(condition(o, "Progressing"), old) {
+			result.State = Pending
 		}
-		return verdict
+		return result
 	}
 }
 

@@ -16,9 +16,9 @@ func (f oldValue) field(key string) oldValue {
 
 // oldItems returns, for each item of a keyed list, the item with the same keys before the update.
 func (c CRDSchema) oldItems(items []any, was oldValue) []oldValue {
-	formers := make([]oldValue, len(items))
+	oldValues := make([]oldValue, len(items))
 	if c.listType() != "map" {
-		return formers
+		return oldValues
 	}
 	byKeys := map[string]oldValue{}
 	old, _ := was.value.([]any)
@@ -30,9 +30,9 @@ func (c CRDSchema) oldItems(items []any, was oldValue) []oldValue {
 	}
 	for i, item := range items {
 		keys, _ := c.keysOf(item)
-		formers[i] = byKeys[string(object.CanonicalJSON(keys))]
+		oldValues[i] = byKeys[string(object.CanonicalJSON(keys))]
 	}
-	return formers
+	return oldValues
 }
 
 // isUnchanged reports whether an update leaves a value as it was, in which case the server skips its validation

@@ -117,9 +117,9 @@ func (c CRDSchema) validateContent(value any, was oldValue, at *field.Path) (cau
 		return c.validateFields(v, was, at)
 	case []any:
 		causes = c.validateBounds(at, int64(len(v)), "minItems", "maxItems")
-		formers := c.oldItems(v, was)
+		oldValues := c.oldItems(v, was)
 		for i, item := range v {
-			causes = append(causes, c.ListItemSchema().validate(item, formers[i], at.Index(i))...)
+			causes = append(causes, c.ListItemSchema().validate(item, oldValues[i], at.Index(i))...)
 		}
 	case string:
 		causes = append(c.validateBounds(at, int64(utf8.RuneCountInString(v)), "minLength", "maxLength"), c.validateFormat(v, at)...)

@@ -22,9 +22,9 @@ func (s *Set) ComparePreviewedWrites(first, second PreviewedWrite, known *Unpred
 		}
 		if text, isText := one.Get(path...).(string); isText {
 			text = DecodeIfSecretData(first.Ref, path, text)
-			outline := templateFromSamples(text, DecodeIfSecretData(first.Ref, path, other.String(path...)),
+			pattern := templateFromSamples(text, DecodeIfSecretData(first.Ref, path, other.String(path...)),
 				s.knownGaps(text, field, found))
-			found.Templates[field] = []TextWithGaps{outline}
+			found.Templates[field] = []TextWithGaps{pattern}
 		}
 		found.Fields = append(found.Fields, field)
 	}
@@ -48,8 +48,8 @@ func (s *Set) knownGaps(text, field string, known *UnpredictableFields) []span {
 	if !IsFieldWithin(field, known.Fields) {
 		return s.findCopies(text)
 	}
-	for _, outline := range known.Templates[field] {
-		if gaps := outline.gapsIn(text); gaps != nil {
+	for _, pattern := range known.Templates[field] {
+		if gaps := pattern.gapsIn(text); gaps != nil {
 			return gaps
 		}
 	}

@@ -14,8 +14,8 @@ func TestASecondPreviewAddsToTheGapsThatAreKnown(t *testing.T) {
 		return PreviewedWrite{Ref: o.Ref(), Request: o, Changed: []object.Path{{"data", "k"}}}
 	}
 	known := func(fixed ...string) *UnpredictableFields {
-		outline := TextWithGaps{Fixed: fixed, Gaps: make([]string, max(len(fixed)-1, 0))}
-		return &UnpredictableFields{Fields: []string{"data.k"}, Templates: map[string][]TextWithGaps{"data.k": {outline}}}
+		pattern := TextWithGaps{Fixed: fixed, Gaps: make([]string, max(len(fixed)-1, 0))}
+		return &UnpredictableFields{Fields: []string{"data.k"}, Templates: map[string][]TextWithGaps{"data.k": {pattern}}}
 	}
 	var s Set
 	s.AddServerAssigned("10.0.0.1")

@@ -93,15 +93,15 @@ func (s *Set) VaryingFieldsOf(ref object.Ref) (name string, fields []object.Path
 
 // FixedAndVaryingPartsOf returns the fixed and varying parts of a string field, for each rendered object whose name pattern
 // matches ref.
-func (s *Set) FixedAndVaryingPartsOf(ref object.Ref, field string) (outlines []TextWithGaps) {
+func (s *Set) FixedAndVaryingPartsOf(ref object.Ref, field string) (patterns []TextWithGaps) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, v := range s.objects {
 		if v.groupKind == ref.GroupKind() && NameMatches(v.name, ref.Name) {
-			outlines = append(outlines, v.outlines[field])
+			patterns = append(patterns, v.outlines[field])
 		}
 	}
-	return outlines
+	return patterns
 }
 
 // AddRandomValues records randomly generated values, so that their copies in later writes are recognised as unpredictable.

@@ -84,21 +84,21 @@ func (f *Folder) state(ctx context.Context, name string, keep bool) (*SharedValu
 	if i := slices.IndexFunc(f.open, func(s *SharedValues) bool { return s.name == name }); i >= 0 {
 		return f.open[i], nil
 	}
-	carried, isCarried := f.SentFiles[name]
+	sent, isCarried := f.SentFiles[name]
 	if f.Path == "" && !isCarried {
 		return nil, &MissingFileError{name}
 	}
 	var lock *flock.Flock
 	if f.Path != "" {
 		var err error
-		if lock, carried, err = f.load(ctx, name); err != nil {
+		if lock, sent, err = f.load(ctx, name); err != nil {
 			return nil, fmt.Errorf("cannot read the run's folder: %w", err)
 		}
 		if !keep {
 			_ = lock.Close() // The file was only read, so an error in unlocking it loses nothing.
 		}
 	}
-	state, err := decryptState(name, carried)
+	state, err := decryptState(name, sent)
 	if err != nil {
 		return nil, err
 	}

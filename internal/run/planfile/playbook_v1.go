@@ -54,8 +54,8 @@ func (old playbookVersion1) migrate() (*PlaybookPlan, error) {
 		w := one.PlannedWrite
 		w.Dependants = one.Contents
 		w.DroppedFields = []string{""}
-		if losses := shown[w.Ref.ID()]; losses != nil && w.IsDeletion {
-			addLosses(&w, losses)
+		if dependants := shown[w.Ref.ID()]; dependants != nil && w.IsDeletion {
+			addLosses(&w, dependants)
 		}
 		// The seed is a hash of the report, which has the preview's random name, so each plan gets a different name.
 		if base, isPattern := strings.CutSuffix(w.Ref.Name, "*"); isPattern && w.After["metadata.generateName"] != "" {
@@ -77,17 +77,17 @@ func (old playbookVersion1) migrate() (*PlaybookPlan, error) {
 	return p, nil
 }
 
-func addLosses(w *plan.PlannedWrite, losses *change.DeletedDependants) {
-	for _, claim := range losses.Claims {
+func addLosses(w *plan.PlannedWrite, dependants *change.DeletedDependants) {
+	for _, claim := range dependants.Claims {
 		w.Dependants = append(w.Dependants, object.PersistentVolumeClaim+" "+claim)
 	}
-	w.CountedKinds = slices.Sorted(maps.Keys(losses.Counts))
-	for _, unseen := range losses.UnlistedKinds {
-		if group, _, isAPI := strings.Cut(unseen, "/"); isAPI {
-			unseen = "*." + group
-		} else if unseen == "any kind" {
-			unseen = "*"
+	w.CountedKinds = slices.Sorted(maps.Keys(dependants.Counts))
+	for _, unlisted := range dependants.UnlistedKinds {
+		if group, _, isAPI := strings.Cut(unlisted, "/"); isAPI {
+			unlisted = "*." + group
+		} else if unlisted == "any kind" {
+			unlisted = "*"
 		}
-		w.UnlistedKinds = append(w.UnlistedKinds, unseen)
+		w.UnlistedKinds = append(w.UnlistedKinds, unlisted)
 	}
 }

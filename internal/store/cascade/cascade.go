@@ -56,8 +56,8 @@ func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cas
 	found := s.cascade(m.Live, m.DeletesDependants(), f.deleting, exists)
 	var marked []string
 	if found != nil {
-		for _, lost := range found.Deleted {
-			marked = append(marked, lost.UID)
+		for _, dependant := range found.Deleted {
+			marked = append(marked, dependant.UID)
 		}
 	}
 	if !f.deleting[m.Live.UID()] {

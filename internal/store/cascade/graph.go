@@ -38,14 +38,14 @@ func nodeOf(resource object.Resource, o object.Object) *node {
 
 // ownerGraph is the ownership graph of the objects in one namespace, or in the whole cluster.
 type ownerGraph struct {
-	items   []*node
-	byUID   map[string]*node
-	byOwner map[string][]*node
-	unseen  []mutation.UnlistedKind
+	items    []*node
+	byUID    map[string]*node
+	byOwner  map[string][]*node
+	unlisted []mutation.UnlistedKind
 }
 
-func newOwnerGraph(items []*node, unseen []mutation.UnlistedKind) *ownerGraph {
-	s := &ownerGraph{items: items, byUID: map[string]*node{}, byOwner: map[string][]*node{}, unseen: unseen}
+func newOwnerGraph(items []*node, unlisted []mutation.UnlistedKind) *ownerGraph {
+	s := &ownerGraph{items: items, byUID: map[string]*node{}, byOwner: map[string][]*node{}, unlisted: unlisted}
 	for _, it := range items {
 		s.byUID[it.UID] = it
 		for _, owner := range it.owners {
@@ -63,16 +63,16 @@ func (s *ownerGraph) cascade(
 	if s == nil {
 		return nil
 	}
-	found := &mutation.CascadedDeletions{UnlistedKinds: s.unseen}
+	found := &mutation.CascadedDeletions{UnlistedKinds: s.unlisted}
 	going := map[string]bool{root.UID(): true}
 	keeps := func(owner ownerReference) bool { return !going[owner.uid] && !gone[owner.uid] && exists(owner) }
 	take := func(it *node, via []object.Ref, ownerIsEphemeral bool) {
 		if !going[it.UID] && !gone[it.UID] {
 			going[it.UID] = true
-			lost := it.Dependant
-			lost.Owners = via
-			lost.Ephemeral = isEphemeral(it) || ownerIsEphemeral && !object.IsDataBearingKind(it.Ref)
-			found.Deleted = append(found.Deleted, lost)
+			dependant := it.Dependant
+			dependant.Owners = via
+			dependant.Ephemeral = isEphemeral(it) || ownerIsEphemeral && !object.IsDataBearingKind(it.Ref)
+			found.Deleted = append(found.Deleted, dependant)
 		}
 	}
 	follow := func(parent mutation.Dependant, via []object.Ref, withDependants bool) {
@@ -158,7 +158,7 @@ func isEphemeral(it *node) bool {
 		len(it.owners) > 0 && slices.Contains(replaceableKinds, it.GroupKind())
 }
 
-func isNamespaceDefault(lost mutation.Dependant) bool {
-	return lost.GroupKind() == "ServiceAccount" && lost.Name == "default" ||
-		lost.GroupKind() == "ConfigMap" && lost.Name == "kube-root-ca.crt"
+func isNamespaceDefault(dependant mutation.Dependant) bool {
+	return dependant.GroupKind() == "ServiceAccount" && dependant.Name == "default" ||
+		dependant.GroupKind() == "ConfigMap" && dependant.Name == "kube-root-ca.crt"
 }

@@ -40,9 +40,9 @@ func itemsOf(lines ...string) (items []*node) {
 }
 
 // namesOf returns the names of the objects, with those of ephemeral objects in brackets.
-func namesOf(lost []mutation.Dependant) string {
+func namesOf(dependants []mutation.Dependant) string {
 	var names []string
-	for _, one := range lost {
+	for _, one := range dependants {
 		names = append(names, fmt.Sprintf(map[bool]string{true: "(%s)", false: "%s"}[one.Ephemeral], one.Name))
 	}
 	return strings.Join(names, " ")
@@ -93,12 +93,12 @@ func TestWhatADeletionTakes(t *testing.T) {
 	} {
 		s := newOwnerGraph(itemsOf(c.objects...), nil)
 		_, root := objectOf(c.objects[0])
-		var lost []mutation.Dependant
+		var dependants []mutation.Dependant
 		if found := s.cascade(root, !c.orphans, map[string]bool{c.gone: true},
 			func(o ownerReference) bool { return s.byUID[o.uid] != nil }); found != nil {
-			lost = found.Deleted
+			dependants = found.Deleted
 		}
-		Equal(t, name, namesOf(lost), c.want)
+		Equal(t, name, namesOf(dependants), c.want)
 	}
 }
 
@@ -125,8 +125,8 @@ func TestWhichClaimsAScaleDownTakes(t *testing.T) {
 		},
 		"a surplus pod that is still there": {"replicas: 3", "replicas: 3, " + deletes, "db-7", "data-db-7"},
 	} {
-		lost := surplusClaims(statefulSet(t, c.before), statefulSet(t, c.after), itemsOf(claimsOfDB...), itemsOf("Pod a/"+c.pod))
-		Equal(t, name, namesOf(lost), c.want)
+		dependants := surplusClaims(statefulSet(t, c.before), statefulSet(t, c.after), itemsOf(claimsOfDB...), itemsOf("Pod a/"+c.pod))
+		Equal(t, name, namesOf(dependants), c.want)
 	}
 	Equal(t, "claims that cannot be listed", len(claimsByName(statefulSet(t, "replicas: 3"))), 3)
 }

@@ -59,8 +59,8 @@ func (f *Finder) ownerGraph(ctx context.Context, owner object.Object) *ownerGrap
 
 // listing is the result of listing one kind: the objects found, or why they could not be listed.
 type listing struct {
-	items  []*node
-	unseen []mutation.UnlistedKind
+	items    []*node
+	unlisted []mutation.UnlistedKind
 }
 
 func (f *Finder) listEverything(ctx context.Context, where scope) *ownerGraph {
@@ -74,15 +74,15 @@ func (f *Finder) listEverything(ctx context.Context, where scope) *ownerGraph {
 	var all listing
 	for _, one := range lists {
 		all.items = append(all.items, one.items...)
-		all.unseen = append(all.unseen, one.unseen...)
+		all.unlisted = append(all.unlisted, one.unlisted...)
 	}
 	for _, it := range all.items {
 		all.items = f.withPredictedClaims(ctx, all.items, it.Ref)
 	}
 	for _, apiVersion := range catalog.Unavailable {
-		all.unseen = append(all.unseen, mutation.UnlistedKind{Kind: "*." + object.Ref{APIVersion: apiVersion}.Group()})
+		all.unlisted = append(all.unlisted, mutation.UnlistedKind{Kind: "*." + object.Ref{APIVersion: apiVersion}.Group()})
 	}
-	return newOwnerGraph(all.items, slices.Compact(all.unseen))
+	return newOwnerGraph(all.items, slices.Compact(all.unlisted))
 }
 
 // deletableResources returns one API version of each kind that the garbage collector can delete. Events and Endpoints
@@ -108,15 +108,15 @@ func (f *Finder) listKind(ctx context.Context, resource object.Resource, where s
 	if err == nil {
 		return listing{items: items}
 	}
-	unseen := mutation.UnlistedKind{Kind: resource.GroupKind(), Forbidden: apierrors.IsForbidden(err)}
+	unlisted := mutation.UnlistedKind{Kind: resource.GroupKind(), Forbidden: apierrors.IsForbidden(err)}
 	if where.everywhere && where.namespace != "" {
-		if unseen.OnlyOutsideNamespace = !resource.Namespaced; resource.Namespaced && unseen.Forbidden {
+		if unlisted.OnlyOutsideNamespace = !resource.Namespaced; resource.Namespaced && unlisted.Forbidden {
 			items, err = f.list(ctx, resource, where.namespace)
-			unseen.OnlyOutsideNamespace = err == nil
-			unseen.Forbidden = err == nil || apierrors.IsForbidden(err)
+			unlisted.OnlyOutsideNamespace = err == nil
+			unlisted.Forbidden = err == nil || apierrors.IsForbidden(err)
 		}
 	}
-	return listing{items, []mutation.UnlistedKind{unseen}}
+	return listing{items, []mutation.UnlistedKind{unlisted}}
 }
 
 // list lists one resource and keeps only a few fields of each object, because a cluster may have hundreds of thousands

@@ -46,7 +46,7 @@ func (f *Finder) claimsLostToScaling(ctx context.Context, m mutation.Mutation, a
 	return found
 }
 
-func surplusClaims(before, after object.Object, claims, pods []*node) (lost []mutation.Dependant) {
+func surplusClaims(before, after object.Object, claims, pods []*node) (dependants []mutation.Dependant) {
 	for _, claim := range claims {
 		ordinal, isOurs := ordinalOf(after, claim.Ref)
 		if !isOurs || hasReplica(after, ordinal) || !deletesWhenScaled(after) {
@@ -54,10 +54,10 @@ func surplusClaims(before, after object.Object, claims, pods []*node) (lost []mu
 		}
 		isItsPod := func(pod *node) bool { return pod.Name == fmt.Sprintf("%s-%d", after.Name(), ordinal) }
 		if before != nil && hasReplica(before, ordinal) || slices.ContainsFunc(pods, isItsPod) {
-			lost = append(lost, claim.Dependant)
+			dependants = append(dependants, claim.Dependant)
 		}
 	}
-	return lost
+	return dependants
 }
 
 func deletesWhenScaled(set object.Object) bool {

@@ -63,7 +63,7 @@ func (l *Layer) finishRead(ctx context.Context, resource object.Resource, o obje
 	if assume.IsAssumed(o) {
 		ref := resource.RefTo(o.Namespace(), o.Name())
 		l.assumed.Store(ref.ID(), true)
-		l.memory.recordAssumedPod(ref)
+		l.previewed.recordAssumedPod(ref)
 		l.noteAssumed(ref)
 	} else if l.AssumesReady {
 		l.assignAddresses(ctx, o)
@@ -86,11 +86,11 @@ func (l *Layer) AssumeReady(ctx context.Context, o object.Object) {
 // assignAddresses gives a previewed object the addresses that a controller would assign, such as a LoadBalancer's IP.
 // It skips an object whose spec is unchanged, because if that has no address now, the run will not give it one.
 func (l *Layer) assignAddresses(ctx context.Context, o object.Object) {
-	e, _ := l.memory.entry(o.Ref())
+	e, _ := l.previewed.entry(o.Ref())
 	if e.Now == nil || !e.Fresh && object.Equal(e.Stored["spec"], e.Now["spec"]) {
 		return
 	}
-	if assume.AssignControllerValues(o, l.memory.seed, func() []object.Object { return l.nodes(ctx) }) {
+	if assume.AssignControllerValues(o, l.previewed.seed, func() []object.Object { return l.nodes(ctx) }) {
 		l.noteAssumed(o.Ref())
 	}
 }
@@ -112,7 +112,7 @@ func (l *Layer) IsPodChangedByPreview(ctx context.Context, namespace, name strin
 	}
 	query := cluster.Query{Namespace: namespace, Name: name, MetadataOnly: true}
 	found, err := l.Get(ctx, pods, query)
-	if e, _ := l.memory.entry(ref); err != nil || found != nil {
+	if e, _ := l.previewed.entry(ref); err != nil || found != nil {
 		return assume.IsAssumed(found) || e.Fresh
 	}
 	live, _ := l.below.Get(ctx, pods, query)

@@ -26,10 +26,11 @@ func (w controllerChanges) deletes(pod object.Object) bool {
 // controllersAffect reports, without a request, whether a controller may create or delete objects of a kind in a
 // namespace. It is false within a single task or command, where controllers have no time to react.
 func (l *Layer) controllersAffect(groupKind, namespace string) bool {
-	if l.memory.shared == nil || groupKind != "Pod" && groupKind != object.PersistentVolumeClaim {
+	if l.previewed.shared == nil || groupKind != "Pod" && groupKind != object.PersistentVolumeClaim {
 		return false
 	}
-	return slices.ContainsFunc(l.memory.workloads(namespace), func(e entry) bool { return groupKind == "Pod" || len(e.Pods.Claims) > 0 }) ||
+	workloads := l.previewed.workloads(namespace)
+	return slices.ContainsFunc(workloads, func(e entry) bool { return groupKind == "Pod" || len(e.Pods.Claims) > 0 }) ||
 		groupKind == "Pod" && len(l.workloadsMissingPods(namespace)) > 0
 }
 
@@ -50,7 +51,7 @@ func (l *Layer) controllerChanges(ctx context.Context, resource object.Resource,
 
 // workloadsMissingPods returns the workloads that have lost a live pod to a previewed deletion or eviction.
 func (l *Layer) workloadsMissingPods(namespace string) (refs []object.Ref) {
-	for _, e := range l.memory.ofKind("Pod", namespace) {
+	for _, e := range l.previewed.ofKind("Pod", namespace) {
 		if ref, found := assume.WorkloadOf(e.Stored); found && e.Deleted > 0 && !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
 		}
@@ -62,7 +63,7 @@ func (l *Layer) workloadsMissingPods(namespace string) (refs []object.Ref) {
 // could have created an object with that name are returned.
 func (l *Layer) workloads(ctx context.Context, query cluster.Query) (found []assume.Workload) {
 	refs := l.workloadsMissingPods(query.Namespace)
-	for _, e := range l.memory.workloads(query.Namespace) {
+	for _, e := range l.previewed.workloads(query.Namespace) {
 		if !slices.Contains(refs, e.Ref) {
 			refs = append(refs, e.Ref)
 		}
@@ -86,17 +87,17 @@ func mayBeNamedAfter(name, workload string) bool {
 
 func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload, isKnown bool) {
 	resource := object.MustBuiltinResource(ref.Kind)
-	e, remembered := l.memory.entry(ref)
+	e, remembered := l.previewed.entry(ref)
 	now, err := l.get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
 	history := cmp.Or(e.Pods, assume.NewPodHistory(now))
 	if l.containerDeletedAt(resource, ref.Namespace) > e.Written {
 		history = &assume.PodHistory{}
 	}
 	return assume.Workload{
-		Ref: ref, Object: now, History: history, WrittenAt: e.Written, Seed: l.memory.seed,
+		Ref: ref, Object: now, History: history, WrittenAt: e.Written, Seed: l.previewed.seed,
 		Nodes: func() []object.Object { return l.nodes(ctx) },
 		DeletedAt: func(ref object.Ref) int64 {
-			e, _ := l.memory.entry(ref)
+			e, _ := l.previewed.entry(ref)
 			return e.Deleted
 		},
 	}, err == nil && (remembered || now != nil)
@@ -120,7 +121,7 @@ func (l *Layer) addPods(ctx context.Context, found *controllerChanges, workload 
 		found.keptPods[pod.UID()] = true
 	}
 	for _, pod := range added {
-		e, _ := l.memory.entry(pod.Ref())
+		e, _ := l.previewed.entry(pod.Ref())
 		if written := l.current(ctx, object.MustBuiltinResource("Pod"), e); written.UID() == pod.UID() {
 			found.keptPods[pod.UID()] = true
 		} else if written == nil || workload.OwnsPod(written) {

@@ -40,8 +40,8 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 	standIn.Set("hawser-", "metadata", "generateName")
 	renamed := mutation.NewCreate(m.Resource, standIn, m.Options)
 	renamed.WarningSubject = m.WarningSubject
-	outcome, err := l.below.DryRun(ctx, renamed)
-	if err != nil || outcome.Response.Name() == "" {
+	result, err := l.below.DryRun(ctx, renamed)
+	if err != nil || result.Response.Name() == "" {
 		body = body.Copy()
 		body.MergeStringDataIntoData()
 		if body.GroupKind() == object.CRD {
@@ -49,8 +49,8 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 		}
 		return body
 	}
-	filled := outcome.Response
-	name := outcome.Response.Name()
+	filled := result.Response
+	name := result.Response.Name()
 	object.ReplaceScalars(filled, func(scalar any) any {
 		if scalar == name {
 			return m.Ref.Name
@@ -63,7 +63,7 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 
 func (l *Layer) namespaceEntry(name string) (entry, bool) {
 	for _, ref := range predict.RefsThatCreateNamespace(name) {
-		if e, remembered := l.memory.entry(ref); remembered {
+		if e, remembered := l.previewed.entry(ref); remembered {
 			return e, true
 		}
 	}

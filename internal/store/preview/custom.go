@@ -21,7 +21,7 @@ func crdOf(resource object.Resource) object.Ref {
 // newSchema reports whether a dry run would check a custom resource against an outdated CRD, or against none, because
 // the CRD was created or changed in the preview. It returns the previewed CRD, if there is one.
 func (l *Layer) newSchema(m mutation.Mutation) (crd object.Object, isNew bool) {
-	e, _ := l.memory.entry(crdOf(m.Resource))
+	e, _ := l.previewed.entry(crdOf(m.Resource))
 	changed := e.Now != nil && (e.Fresh || !m.IsDeletion() && !object.Equal(e.Stored["spec"], e.Now["spec"]))
 	return e.Now, changed || l.isUnserved(m.Resource)
 }
@@ -42,24 +42,24 @@ func (l *Layer) previewByCRD(e entry, m mutation.Mutation, crd object.Object) (m
 	if crd == nil {
 		return predictedFrom(e, m, "the server cannot check it until its CRD exists")
 	}
-	outcome, err := predictedFrom(e, m, "it is checked by the schema of its new CRD, but not by the rules or webhooks of that")
+	result, err := predictedFrom(e, m, "it is checked by the schema of its new CRD, but not by the rules or webhooks of that")
 	if err != nil || m.IsDeletion() {
-		return outcome, err
+		return result, err
 	}
 	if err := l.requireNamespace(m); err != nil && l.reasonToPredict(m, err) == "" {
 		return mutation.SendResult{}, err
 	}
-	unknown, err := predict.AdmitCustomResource(outcome.Response, e.Now, crd, m)
+	unknown, err := predict.AdmitCustomResource(result.Response, e.Now, crd, m)
 	for _, warning := range unknown {
 		l.Warn(m.Ref.String() + ": " + warning)
 	}
-	return outcome, err
+	return result, err
 }
 
 // previewedResources returns the resources that the previewed CRDs would serve.
 func (l *Layer) previewedResources() []object.Resource {
 	var resources []object.Resource
-	for _, e := range l.memory.ofKind(object.CRD, "") {
+	for _, e := range l.previewed.ofKind(object.CRD, "") {
 		resources = append(resources, object.ResourcesServedBy(e.Now)...)
 	}
 	return resources
@@ -67,7 +67,7 @@ func (l *Layer) previewedResources() []object.Resource {
 
 // isNoLongerServed reports whether a previewed write has deleted a resource's CRD, or stopped serving its version.
 func (l *Layer) isNoLongerServed(resource object.Resource) bool {
-	e, remembered := l.memory.entry(crdOf(resource))
+	e, remembered := l.previewed.entry(crdOf(resource))
 	return remembered && !slices.ContainsFunc(object.ResourcesServedBy(e.Now), func(r object.Resource) bool {
 		return r.APIVersion == resource.APIVersion
 	})
@@ -144,7 +144,7 @@ func (l *Layer) DiscoverAPIs(ctx context.Context) (*cluster.APICatalog, error) {
 
 // GroupsOfPreviewedCRDs returns the API groups in which the preview has written or deleted a CRD.
 func (l *Layer) GroupsOfPreviewedCRDs() (groups []string) {
-	for _, e := range l.memory.ofKind(object.CRD, "") {
+	for _, e := range l.previewed.ofKind(object.CRD, "") {
 		group := cmp.Or(e.Now.String("spec", "group"), e.Stored.String("spec", "group"))
 		if group != "" && !slices.Contains(groups, group) {
 			groups = append(groups, group)

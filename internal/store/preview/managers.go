@@ -31,7 +31,7 @@ func (l *Layer) fieldManager(ctx context.Context, m mutation.Mutation) fieldmana
 // customResourceDefinition returns the CRD of a custom resource, or nil if the user may not read it. Without a CRD, all
 // of the resource's lists are treated as atomic.
 func (l *Layer) customResourceDefinition(ctx context.Context, resource object.Resource) object.Object {
-	if e, remembered := l.memory.entry(crdOf(resource)); remembered || cluster.IsBuiltinGroup(resource.Group()) {
+	if e, remembered := l.previewed.entry(crdOf(resource)); remembered || cluster.IsBuiltinGroup(resource.Group()) {
 		return e.Now
 	}
 	read, _ := l.definitions.LoadOrStore(resource.CRDName(), sync.OnceValue(func() object.Object {

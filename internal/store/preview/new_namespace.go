@@ -21,26 +21,26 @@ import (
 // or policy does not.
 func (l *Layer) previewInSubstituteNamespace(ctx context.Context, m mutation.Mutation) (mutation.SendResult, error) {
 	body, _ := m.Body.(object.Object)
-	outcome, err := l.dryRunInSubstituteNamespace(ctx, m, movedToNamespace(body, l.SubstituteNamespace))
+	result, err := l.dryRunInSubstituteNamespace(ctx, m, movedToNamespace(body, l.SubstituteNamespace))
 	namespace, _ := l.namespaceEntry(m.Ref.Namespace)
 	unjudged := fmt.Sprintf("the server cannot check it until Namespace %s exists", m.Ref.Namespace)
 	switch status := cluster.StatusOfError(err); {
 	case err != nil && (status.Code == 0 || predict.IsRejectedForContent(status)):
-		return outcome, err
+		return result, err
 	case err != nil:
-		outcome, err = predicted(m, unjudged)
+		result, err = predicted(m, unjudged)
 		if err == nil {
-			outcome.Response = defaulted(outcome.Response)
+			result.Response = defaulted(result.Response)
 		}
-		return outcome, err
+		return result, err
 	case m.Ref.GroupKind() == "Pod":
-		outcome.Response = withoutNamespaceEffects(body, outcome.Response)
+		result.Response = withoutNamespaceEffects(body, result.Response)
 		if namespace.Now.Label("pod-security.kubernetes.io/enforce") != "" {
-			outcome.PredictionReason = unjudged
+			result.PredictionReason = unjudged
 		}
 	}
-	outcome.Response.Set(m.Ref.Namespace, "metadata", "namespace")
-	return outcome, nil
+	result.Response.Set(m.Ref.Namespace, "metadata", "namespace")
+	return result, nil
 }
 
 func (l *Layer) dryRunInSubstituteNamespace(ctx context.Context, m mutation.Mutation, body object.Object) (mutation.SendResult, error) {
@@ -49,11 +49,11 @@ func (l *Layer) dryRunInSubstituteNamespace(ctx context.Context, m mutation.Muta
 		moved.FieldValidation = metav1.FieldValidationStrict // A server-side apply always rejects unknown fields.
 	}
 	moved.WarningSubject = m.Ref
-	outcome, err := l.below.DryRun(ctx, moved)
+	result, err := l.below.DryRun(ctx, moved)
 	if apierrors.IsAlreadyExists(err) {
 		return mutation.SendResult{Response: l.withDefaults(ctx, moved, body)}, nil
 	}
-	return outcome, err
+	return result, err
 }
 
 // movedToNamespace returns a copy of an object for a dry run in another namespace. A Pod's containers get limits equal to

@@ -33,9 +33,9 @@ type Cluster interface {
 
 // Options configure a Layer.
 type Options struct {
-	// Memory holds the previewed writes of the run's earlier tasks, and receives this task's writes. It may be nil.
-	Memory *PreviewedObjects
-	Warn   func(string)
+	// PreviewedObjects holds the previewed writes of the run's earlier tasks, and receives this task's writes. It may be nil.
+	PreviewedObjects *PreviewedObjects
+	Warn             func(string)
 	// Strict makes a missing namespace or CRD an error. It is for a preview just before the real write, when no earlier
 	// step can still create them.
 	Strict bool
@@ -53,12 +53,12 @@ type Layer struct {
 	Options
 	below Cluster
 
-	memory   *PreviewedObjects
-	quotas   quotas
-	unserved sync.Map // the resources that exist only in the preview, by API version and kind
-	allowed  sync.Map // the verbs that the user is known to be allowed
-	orphaned sync.Map // by UID, whether an owner is garbage collected after a previewed deletion
-	assumed  sync.Map // the IDs of the assumed objects that reads have returned
+	previewed *PreviewedObjects
+	quotas    quotas
+	unserved  sync.Map // the resources that exist only in the preview, by API version and kind
+	allowed   sync.Map // the verbs that the user is known to be allowed
+	orphaned  sync.Map // by UID, whether an owner is garbage collected after a previewed deletion
+	assumed   sync.Map // the IDs of the assumed objects that reads have returned
 
 	definitions  sync.Map // caches live CRDs by name, as sync.OnceValue functions
 	listingNodes sync.Once
@@ -67,16 +67,16 @@ type Layer struct {
 
 // New returns a preview on top of a cluster, or of another preview.
 func New(below Cluster, options Options) *Layer {
-	if options.Memory == nil {
-		options.Memory = NewPreviewedObjects(nil)
+	if options.PreviewedObjects == nil {
+		options.PreviewedObjects = NewPreviewedObjects(nil)
 	}
-	return &Layer{Options: options, below: below, memory: options.Memory}
+	return &Layer{Options: options, below: below, previewed: options.PreviewedObjects}
 }
 
 // RealVersionOf returns the server's version of an object that the preview has updated. It returns nil if the preview
 // created the object or has not written it.
 func (l *Layer) RealVersionOf(ref object.Ref) object.Object {
-	if e, _ := l.memory.entry(ref); !e.Fresh && !l.isAssumed(ref) {
+	if e, _ := l.previewed.entry(ref); !e.Fresh && !l.isAssumed(ref) {
 		return e.Stored
 	}
 	return nil
@@ -85,9 +85,9 @@ func (l *Layer) RealVersionOf(ref object.Ref) object.Object {
 // IsSimulated reports whether the preview has written an object or assumes that a controller creates it. If ref has no
 // name, it asks about any object of the kind.
 func (l *Layer) IsSimulated(ref object.Ref) bool {
-	_, remembered := l.memory.entry(ref)
+	_, remembered := l.previewed.entry(ref)
 	if ref.Name == "" {
-		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.wasDeletedWithDependants("") ||
+		remembered = l.previewed.hasKind(ref.GroupKind()) || l.previewed.wasDeletedWithDependants("") ||
 			l.controllersAffect(ref.GroupKind(), ref.Namespace)
 	}
 	return remembered || l.isAssumed(ref) || l.below.IsSimulated(ref)
@@ -101,9 +101,9 @@ func (l *Layer) AffectsList(resource object.Resource, namespace string) bool {
 
 // HasWrites reports whether the preview has written anything so far.
 func (l *Layer) HasWrites() bool {
-	l.memory.mu.Lock()
-	defer l.memory.mu.Unlock()
-	return l.memory.clock > 0
+	l.previewed.mu.Lock()
+	defer l.previewed.mu.Unlock()
+	return l.previewed.clock > 0
 }
 
 // Write previews a write, and remembers the result for later reads and writes.
@@ -112,11 +112,11 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.SendRe
 	if err != nil {
 		return mutation.SendResult{}, err
 	}
-	outcome, err := l.previewWithManagedFields(ctx, e, remembered, m)
+	result, err := l.previewWithManagedFields(ctx, e, remembered, m)
 	if err != nil {
-		return outcome, err
+		return result, err
 	}
-	now := outcome.Response
+	now := result.Response
 	if m.IsDeletion() {
 		now = nil
 		defer l.orphaned.Clear()
@@ -128,12 +128,12 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.SendRe
 	}
 	lasts := m.Resource.SupportsGet() || m.Resource.GroupKind() == object.ProjectRequest
 	if m.Ref.Name != "" && lasts && slices.Contains([]string{"", "scale", "status"}, m.Subresource) {
-		l.memory.remember(e, m, now)
+		l.previewed.remember(e, m, now)
 	}
-	if m.Ref.GroupKind() == object.Namespace && e.Now == nil && now != nil && l.memory.shared != nil {
+	if m.Ref.GroupKind() == object.Namespace && e.Now == nil && now != nil && l.previewed.shared != nil {
 		l.rememberDefaultAccount(m.Ref.Name)
 	}
-	return outcome, nil
+	return result, nil
 }
 
 // rememberDefaultAccount adds the "default" ServiceAccount, which Kubernetes creates in every new namespace, so that
@@ -141,7 +141,7 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.SendRe
 func (l *Layer) rememberDefaultAccount(namespace string) {
 	account := predict.DefaultServiceAccount(namespace)
 	account.Set(string(uuid.NewUUID()), "metadata", "uid")
-	l.memory.remember(entry{}, mutation.NewCreate(object.MustBuiltinResource("ServiceAccount"), account, mutation.Options{}), account)
+	l.previewed.remember(entry{}, mutation.NewCreate(object.MustBuiltinResource("ServiceAccount"), account, mutation.Options{}), account)
 }
 
 // DryRun previews a write without remembering the result.
@@ -156,7 +156,7 @@ func (l *Layer) DryRun(ctx context.Context, m mutation.Mutation) (mutation.SendR
 // entryForWrite returns the entry of the object that a write changes. remembered is true if the preview's state of the
 // object differs from the server's.
 func (l *Layer) entryForWrite(ctx context.Context, m mutation.Mutation) (e entry, remembered bool, err error) {
-	e, remembered = l.memory.entry(m.Ref)
+	e, remembered = l.previewed.entry(m.Ref)
 	query := cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name}
 	mayBeStored := m.Ref.Name != "" && !l.isUnserved(m.Resource)
 	switch taken := l.containerDeletedAt(m.Resource, m.Ref.Namespace) > e.Written; {
@@ -167,7 +167,7 @@ func (l *Layer) entryForWrite(ctx context.Context, m mutation.Mutation) (e entry
 	case taken && mayBeStored:
 		e.Stored, err = l.below.Get(ctx, m.Resource, query)
 		remembered = true
-	case !remembered && m.Live == nil && mayBeStored && m.Resource.SupportsGet() && l.memory.wasDeletedWithDependants(""):
+	case !remembered && m.Live == nil && mayBeStored && m.Resource.SupportsGet() && l.previewed.wasDeletedWithDependants(""):
 		// The preview may have deleted an object of this name along with its owner, and the server still has it.
 		if stored, _ := l.below.Get(ctx, m.Resource, query); l.isGarbageCollected(ctx, stored) {
 			e.Stored = stored
@@ -185,19 +185,19 @@ func (l *Layer) previewWithManagedFields(ctx context.Context, e entry, remembere
 	if e.Fresh && e.Now != nil && m.IsApply() {
 		e.manager = new(l.fieldManager(ctx, m))
 	}
-	outcome, err := l.previewWrite(ctx, e, remembered, m)
-	if err == nil && (e.Fresh || e.Now == nil) && !m.IsDeletion() && m.Resource.SupportsGet() && outcome.Response != nil {
-		l.setManagers(ctx, e.Now, outcome.Response, m)
+	result, err := l.previewWrite(ctx, e, remembered, m)
+	if err == nil && (e.Fresh || e.Now == nil) && !m.IsDeletion() && m.Resource.SupportsGet() && result.Response != nil {
+		l.setManagers(ctx, e.Now, result.Response, m)
 	}
-	return outcome, err
+	return result, err
 }
 
-func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.SendResult, err error) {
+func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (result mutation.SendResult, err error) {
 	switch {
 	case remembered && e.Now != nil && m.Verb == mutation.Post && m.Subresource == "":
-		return outcome, cluster.NewAlreadyExistsError(m.Resource, m.Ref.Name)
+		return result, cluster.NewAlreadyExistsError(m.Resource, m.Ref.Name)
 	case remembered && e.Now == nil && m.Live != nil:
-		return outcome, cluster.NewNotFoundError(m.Resource, m.Ref.Name)
+		return result, cluster.NewNotFoundError(m.Resource, m.Ref.Name)
 	case assume.IsAssumed(m.Live):
 		return l.writeToAssumed(ctx, e, m)
 	case m.Ref.GroupKind() == object.TokenRequest:
@@ -209,14 +209,14 @@ func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mu
 		return l.previewByCRD(e, m, crd)
 	}
 	if remembered {
-		outcome, err = l.previewRebased(ctx, e, m)
+		result, err = l.previewRebased(ctx, e, m)
 	} else if m.Live == nil && m.Subresource == "" {
-		outcome, err = l.previewCreate(ctx, nil, m)
+		result, err = l.previewCreate(ctx, nil, m)
 	} else {
-		outcome, err = l.below.DryRun(ctx, m)
+		result, err = l.below.DryRun(ctx, m)
 	}
 	if err == nil {
-		return outcome, nil
+		return result, nil
 	}
 	if m.RetriesUntilBudgetAllows && servertext.IsBlockedByDisruptionBudget(err) {
 		l.Warn(fmt.Sprintf("%s is held by a disruption budget for now; a real run would wait for it", m.Ref))
@@ -225,7 +225,7 @@ func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mu
 	if reason := l.reasonToPredict(m, err); reason != "" {
 		return predictedFrom(e, m, reason)
 	}
-	return outcome, err
+	return result, err
 }
 
 func predicted(m mutation.Mutation, reason string) (mutation.SendResult, error) {
@@ -257,13 +257,13 @@ func (l *Layer) reasonToPredict(m mutation.Mutation, refusal error) string {
 	status := cluster.StatusOfError(refusal)
 	missing, isMissing := predict.MissingPrerequisite(status)
 	if !isMissing {
-		if cause := predict.WhyRealRunMaySucceed(status, m, l.memory.changesSoFar); cause != "" {
+		if cause := predict.WhyRealRunMaySucceed(status, m, l.previewed.changesSoFar); cause != "" {
 			return fmt.Sprintf("the server refuses it now, but %s: %s", cause, status.Message)
 		}
 		return ""
 	}
 	made := slices.ContainsFunc(missing.SatisfiedBy(m.Ref.Namespace), func(ref object.Ref) bool {
-		e, _ := l.memory.entry(ref)
+		e, _ := l.previewed.entry(ref)
 		return e.Now != nil
 	})
 	if !made && l.Strict {

@@ -45,9 +45,9 @@ func (l *Layer) chargeQuota(ctx context.Context, m mutation.Mutation, now object
 	}
 	earlier, known := q.used[namespace]
 	if !known {
-		l.memory.shared.Get(usageKey+namespace, &earlier)
+		l.previewed.shared.Get(usageKey+namespace, &earlier)
 	}
-	if requested.HasIncrease() && (earlier.HasIncrease() || l.memory.hasKind("ResourceQuota")) {
+	if requested.HasIncrease() && (earlier.HasIncrease() || l.previewed.hasKind("ResourceQuota")) {
 		if _, listed := q.limits[namespace]; !listed {
 			// If the user may not list ResourceQuotas, only the server's check of each single write applies.
 			page, _ := l.Page(ctx, object.MustBuiltinResource("ResourceQuota"), cluster.Query{Namespace: namespace}, cluster.PageCursor{})
@@ -60,6 +60,6 @@ func (l *Layer) chargeQuota(ctx context.Context, m mutation.Mutation, now object
 		}
 	}
 	q.used[namespace] = earlier.Plus(requested)
-	l.memory.shared.Put(usageKey+namespace, q.used[namespace])
+	l.previewed.shared.Put(usageKey+namespace, q.used[namespace])
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 // containerDeletedAt returns the PreviewedObjects's clock at the latest previewed deletion of a namespace or of a
 // resource's CRD, or 0 if neither was deleted. Objects written before that time are gone.
 func (l *Layer) containerDeletedAt(resource object.Resource, namespace string) int64 {
-	crd, _ := l.memory.entry(crdOf(resource))
+	crd, _ := l.previewed.entry(crdOf(resource))
 	holder, _ := l.namespaceEntry(namespace)
 	return max(crd.Deleted, holder.Deleted)
 }
@@ -32,7 +32,7 @@ func (l *Layer) current(ctx context.Context, resource object.Resource, e entry) 
 // example, a pod is collected once its ReplicaSet's Deployment is deleted.
 func (l *Layer) isGarbageCollected(ctx context.Context, o object.Object) bool {
 	owners := o.MapsAt("metadata", "ownerReferences")
-	if len(owners) == 0 || !l.memory.wasDeletedWithDependants("") {
+	if len(owners) == 0 || !l.previewed.wasDeletedWithDependants("") {
 		return false
 	}
 	return !slices.ContainsFunc(owners, func(owner object.Object) bool { return !l.isOwnerDeleted(ctx, o.Namespace(), owner) })
@@ -40,7 +40,7 @@ func (l *Layer) isGarbageCollected(ctx context.Context, o object.Object) bool {
 
 func (l *Layer) isOwnerDeleted(ctx context.Context, namespace string, owner object.Object) bool {
 	uid := owner.String("uid")
-	if l.memory.wasDeletedWithDependants(uid) {
+	if l.previewed.wasDeletedWithDependants(uid) {
 		return true
 	}
 	// Storing false first also stops the recursion if owners form a cycle.
@@ -67,7 +67,7 @@ func (l *Layer) onlyInMemory(resource object.Resource, namespace string) bool {
 // get returns an object as it would be after the previewed writes, without assuming any reaction from controllers.
 func (l *Layer) get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	ref := resource.RefTo(query.Namespace, query.Name)
-	if e, remembered := l.memory.entry(ref); remembered {
+	if e, remembered := l.previewed.entry(ref); remembered {
 		return l.asRead(l.current(ctx, resource, e), resource, query), nil
 	}
 	if l.onlyInMemory(resource, ref.Namespace) {
@@ -93,18 +93,18 @@ func (l *Layer) page(
 		}
 	}
 	page.Items = slices.DeleteFunc(page.Items, func(o object.Object) bool {
-		_, remembered := l.memory.entry(resource.RefTo(o.Namespace(), o.Name()))
+		_, remembered := l.previewed.entry(resource.RefTo(o.Namespace(), o.Name()))
 		return remembered || l.current(ctx, resource, entry{Now: o}) == nil
 	})
 	l.applyNewSchema(resource, query, page.Items...)
-	if page.Continue != "" || !l.memory.hasKind(resource.GroupKind()) {
+	if page.Continue != "" || !l.previewed.hasKind(resource.GroupKind()) {
 		return page, nil
 	}
 	matches, err := query.Matcher(resource)
 	if err != nil {
 		return page, err
 	}
-	for _, e := range l.memory.ofKind(resource.GroupKind(), namespace) {
+	for _, e := range l.previewed.ofKind(resource.GroupKind(), namespace) {
 		if now := l.asRead(l.current(ctx, resource, e), resource, cluster.Query{}); now != nil && matches(now) {
 			page.Items = append(page.Items, metadataIfAsked(now, query))
 		}

@@ -57,18 +57,18 @@ func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) 
 		m.Body = body
 	}
 	m.Live = e.Stored
-	outcome, err := l.below.DryRun(ctx, m)
+	result, err := l.below.DryRun(ctx, m)
 	if err != nil {
-		return outcome, err
+		return result, err
 	}
 	if e.Applier == m.FieldManager { // A server-side apply replaces the previous apply of the same field manager.
 		e.Now = e.BeforeApply
 		e.Applied = nil
 	}
-	if outcome.Response, err = predict.ApplyDifference(e.Now, e.Stored, outcome.Response); err != nil || object.Equal(e.Now, e.Stored) {
-		return outcome, err
+	if result.Response, err = predict.ApplyDifference(e.Now, e.Stored, result.Response); err != nil || object.Equal(e.Now, e.Stored) {
+		return result, err
 	}
-	return l.previewRevertingApply(ctx, e, m, outcome)
+	return l.previewRevertingApply(ctx, e, m, result)
 }
 
 // previewRevertingApply handles an apply that undoes an earlier previewed write. For example, an earlier task changes
@@ -82,11 +82,11 @@ func (l *Layer) previewRevertingApply(
 	if err != nil || object.Equal(target, mutation.WithoutServerNulls(e.Now)) {
 		return replayed, err
 	}
-	outcome, err := l.below.DryRun(ctx, mutation.NewPatchFromDiff(m.Resource, e.Stored, target, "", m.Options))
+	result, err := l.below.DryRun(ctx, mutation.NewPatchFromDiff(m.Resource, e.Stored, target, "", m.Options))
 	if err == nil {
-		outcome.Response.Set(e.Now.Get("metadata", "managedFields"), "metadata", "managedFields")
+		result.Response.Set(e.Now.Get("metadata", "managedFields"), "metadata", "managedFields")
 	}
-	return outcome, err
+	return result, err
 }
 
 // previewWriteToNewObject previews a write to an object that exists only in the preview. The server is asked for a dry
@@ -100,18 +100,18 @@ func (l *Layer) previewWriteToNewObject(ctx context.Context, e entry, m mutation
 	if err != nil || m.IsBookkeeping || m.Subresource != "" || object.Equal(target, mutation.WithoutServerNulls(e.Now)) {
 		return mutation.SendResult{Response: target}, err
 	}
-	outcome := mutation.SendResult{Response: target}
+	result := mutation.SendResult{Response: target}
 	if target.GroupKind() != "Job.batch" { // The server would reject a new Job that already has a generated selector.
 		body := target.Copy()
 		body.DropServerMetadata()
 		putBack := predict.RemoveAllocatedAddresses(body, e.Now)
-		if outcome, err = l.previewCreate(ctx, e.Stored, mutation.NewCreate(m.Resource, body, m.Options)); err != nil {
-			return outcome, err
+		if result, err = l.previewCreate(ctx, e.Stored, mutation.NewCreate(m.Resource, body, m.Options)); err != nil {
+			return result, err
 		}
-		putBack(outcome.Response)
-		predict.CopyUIDAndResourceVersion(outcome.Response, e.Now)
+		putBack(result.Response)
+		predict.CopyUIDAndResourceVersion(result.Response, e.Now)
 	}
-	return outcome, predict.CheckImmutableFields(e.Now, outcome.Response)
+	return result, predict.CheckImmutableFields(e.Now, result.Response)
 }
 
 // checkAuthorized returns an error if RBAC forbids the write. It works for an object that does not exist, because the

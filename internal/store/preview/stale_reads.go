@@ -36,7 +36,7 @@ func (h staleReadWarner) Resolve(ctx context.Context, apiVersion, kind string) (
 
 func (h staleReadWarner) DiscoverAPIs(ctx context.Context) (*cluster.APICatalog, error) {
 	catalog, err := h.Cluster.DiscoverAPIs(ctx)
-	if foreseen, _ := h.remembered.DiscoverAPIs(ctx); err == nil && len(foreseen.Resources) != len(catalog.Resources) {
+	if previewed, _ := h.remembered.DiscoverAPIs(ctx); err == nil && len(previewed.Resources) != len(catalog.Resources) {
 		h.warn(object.MustBuiltinResource("CustomResourceDefinition").RefTo("", ""))
 	}
 	return catalog, err
@@ -44,7 +44,7 @@ func (h staleReadWarner) DiscoverAPIs(ctx context.Context) (*cluster.APICatalog,
 
 func (h staleReadWarner) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	ref := resource.RefTo(query.Namespace, query.Name)
-	e, _ := h.remembered.memory.entry(ref)
+	e, _ := h.remembered.previewed.entry(ref)
 	if object.DiffersIgnoringStatus(e.Stored, e.Now) || h.remembered.containerDeletedAt(resource, ref.Namespace) > 0 {
 		h.warn(ref)
 	}
@@ -56,7 +56,7 @@ func (h staleReadWarner) Page(
 ) (cluster.Page[object.Object], error) {
 	ref := resource.RefTo(query.Namespace, "")
 	matches, err := query.Matcher(resource)
-	differs := err == nil && slices.ContainsFunc(h.remembered.memory.ofKind(ref.GroupKind(), ref.Namespace), func(e entry) bool {
+	differs := err == nil && slices.ContainsFunc(h.remembered.previewed.ofKind(ref.GroupKind(), ref.Namespace), func(e entry) bool {
 		return (e.Stored != nil && matches(e.Stored) || e.Now != nil && matches(e.Now)) && object.DiffersIgnoringStatus(e.Stored, e.Now)
 	})
 	if differs || h.remembered.containerDeletedAt(resource, ref.Namespace) > 0 {

@@ -22,8 +22,8 @@ import (
 // and a change to an immutable field. stored is nil for a create.
 func validate(stored, o object.Object) error {
 	causes := invalidMetadata(stored, o)
-	if structure, isBuiltin := schema.TypeOfKind(o.APIVersion(), o.Kind()); isBuiltin {
-		causes = append(causes, invalidFields(map[string]any(o), structure, nil)...)
+	if fieldType, isBuiltin := schema.TypeOfKind(o.APIVersion(), o.Kind()); isBuiltin {
+		causes = append(causes, invalidFields(map[string]any(o), fieldType, nil)...)
 	}
 	if stored != nil {
 		causes = append(causes, invalidUpdate(stored, o)...)
@@ -76,19 +76,19 @@ func invalidMetadata(stored, o object.Object) (causes field.ErrorList) {
 	return causes
 }
 
-func invalidFields(value any, structure schema.Type, at *field.Path) (causes field.ErrorList) {
+func invalidFields(value any, fieldType schema.Type, at *field.Path) (causes field.ErrorList) {
 	switch v := value.(type) {
 	case []any:
 		for i, item := range v {
-			causes = append(causes, invalidFields(item, structure.ListItemType(), at.Index(i))...)
+			causes = append(causes, invalidFields(item, fieldType.ListItemType(), at.Index(i))...)
 		}
 	case map[string]any:
-		if !structure.IsStruct() {
+		if !fieldType.IsStruct() {
 			return nil
 		}
-		causes = invalidStructure(structure.Name(), v, at)
+		causes = invalidStructure(fieldType.Name(), v, at)
 		for key, item := range v {
-			causes = append(causes, invalidFields(item, structure.Field(key).Type, at.Child(key))...)
+			causes = append(causes, invalidFields(item, fieldType.Field(key).Type, at.Child(key))...)
 		}
 	}
 	return causes

@@ -34,11 +34,11 @@ func TestScrub(t *testing.T) {
 }
 
 func TestHidingReachesTheApplyRecord(t *testing.T) {
-	var view change.DisplaySettings
-	Must(t, view.Configure([]string{"data.k", "list[1].k"}, false))
+	var display change.DisplaySettings
+	Must(t, display.Configure([]string{"data.k", "list[1].k"}, false))
 	live := YAML(t, `{apiVersion: v1, kind: Secret, data: {k: hush, shown: x}, list: [{theirs: x}, {k: hush}]}`)
 	live.Set(`{"stringData":{"k":"hush","shown":"x"},"list":[{"k":"hush"}]}`, "metadata", "annotations", object.LastAppliedAnnotation)
-	hidden := view.WithoutHiddenFields(live)
+	hidden := display.WithoutHiddenFields(live)
 	Lacks(t, hidden, "hush")
 	Equal(t, "record", hidden.Annotation(object.LastAppliedAnnotation), `{"stringData":{"shown":"x"}}`)
 	Equal(t, "the original", live.Get("data", "k"), "hush")

@@ -28,19 +28,19 @@ func summariseCascade(c *mutation.CascadedDeletions) *DeletedDependants {
 		return nil
 	}
 	l := &DeletedDependants{Counts: map[string]int{}}
-	for _, lost := range c.Deleted {
-		if lost.GroupKind() == object.PersistentVolumeClaim {
-			l.Claims = append(l.Claims, lost.Namespace+"/"+lost.Name)
+	for _, dependant := range c.Deleted {
+		if dependant.GroupKind() == object.PersistentVolumeClaim {
+			l.Claims = append(l.Claims, dependant.Namespace+"/"+dependant.Name)
 			continue
 		}
-		l.Counts[lost.Kind]++
-		if !lost.Ephemeral {
-			l.Objects = append(l.Objects, lost.Ref)
+		l.Counts[dependant.Kind]++
+		if !dependant.Ephemeral {
+			l.Objects = append(l.Objects, dependant.Ref)
 		}
 	}
-	for _, unseen := range c.UnlistedKinds {
-		switch kind, group, _ := strings.Cut(unseen.Kind, "."); {
-		case unseen.OnlyOutsideNamespace && unseen.Forbidden:
+	for _, unlisted := range c.UnlistedKinds {
+		switch kind, group, _ := strings.Cut(unlisted.Kind, "."); {
+		case unlisted.OnlyOutsideNamespace && unlisted.Forbidden:
 			l.UnlistedOutsideNamespace = true
 		case kind != "*":
 			l.UnlistedKinds = append(l.UnlistedKinds, kind)

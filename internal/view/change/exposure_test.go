@@ -141,18 +141,19 @@ func TestAHookThatRunsAgainExposesNothingNew(t *testing.T) {
 }
 
 func TestImpactShowsNeitherSecretsNorHiddenFields(t *testing.T) {
-	view := change.DisplaySettings{Redactor: &redact.Redactor{}}
-	view.Redactor.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {a: earlier-hush-hush, b: second-hush-hush}}"))
+	display := change.DisplaySettings{Redactor: &redact.Redactor{}}
+	display.Redactor.Secrets.AddFromObjects(
+		YAML(t, "{apiVersion: v1, kind: Secret, stringData: {a: earlier-hush-hush, b: second-hush-hush}}"))
 	moved := mutation.ChangeBetween(withSpec(t, "Route", "host: earlier-hush-hush"), withSpec(t, "Route", "host: second-hush-hush"))
-	Equal(t, "a masked host that changes", exposed(view.MaskAndDiff(moved)), "serves the new host ***")
+	Equal(t, "a masked host that changes", exposed(display.MaskAndDiff(moved)), "serves the new host ***")
 
 	crd := func(spec string) object.Object { return withSpec(t, "CustomResourceDefinition", spec) }
-	schema := view.MaskAndDiff(mutation.ChangeBetween(crd("conversion: {token: none}"),
+	schema := display.MaskAndDiff(mutation.ChangeBetween(crd("conversion: {token: none}"),
 		crd("conversion: {token: earlier-hush-hush}"))).Schema
 	Contains(t, schema, "spec.conversion.token", "***")
 	Lacks(t, schema, "hush")
 
-	Must(t, view.Configure([]string{"spec.type"}, false))
-	Equal(t, "a hidden type", exposed(view.MaskAndDiff(mutation.ChangeBetween(nil, withSpec(t, "Service", "type: NodePort")))),
+	Must(t, display.Configure([]string{"spec.type"}, false))
+	Equal(t, "a hidden type", exposed(display.MaskAndDiff(mutation.ChangeBetween(nil, withSpec(t, "Service", "type: NodePort")))),
 		"becomes a NodePort")
 }

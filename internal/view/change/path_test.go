@@ -101,13 +101,13 @@ func TestAPathShowsNothingThatTheDiffConceals(t *testing.T) {
 		"a name that is a hidden field":   {secret: "another-value", hidden: []string{"env[0].name"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			view := change.DisplaySettings{Redactor: &redact.Redactor{}}
-			Must(t, view.Configure(c.hidden, false))
-			view.Redactor.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {password: %s}}", c.secret))
+			display := change.DisplaySettings{Redactor: &redact.Redactor{}}
+			Must(t, display.Configure(c.hidden, false))
+			display.Redactor.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {password: %s}}", c.secret))
 			state := func(n int) object.Object {
 				return widget(t, fmt.Sprintf("env: [{name: hush-hush-hush, same: x, value: %d}]", n))
 			}
-			e := change.RenderEntries([]change.Change{view.MaskAndDiff(mutation.ChangeBetween(state(1), state(2)))})[0]
+			e := change.RenderEntries([]change.Change{display.MaskAndDiff(mutation.ChangeBetween(state(1), state(2)))})[0]
 			Equal(t, "paths", [][]string{headings(e), e.HunkPaths, e.RunPaths}, [][]string{{"env[0].value"}, {"env[0].value"}, {"env[0]"}})
 		})
 	}

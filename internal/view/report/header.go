@@ -105,9 +105,9 @@ func (all *clusters) add(host string, servers ...journal.Server) {
 }
 
 func (all clusters) index(server journal.Server) int {
-	return slices.IndexFunc(all, func(ways []usedServer) bool {
-		return slices.ContainsFunc(ways, func(r usedServer) bool { return r.IsSameCluster(server) }) &&
-			!slices.ContainsFunc(ways, func(r usedServer) bool { return r.UID != "" && server.UID != "" && r.UID != server.UID })
+	return slices.IndexFunc(all, func(servers []usedServer) bool {
+		return slices.ContainsFunc(servers, func(r usedServer) bool { return r.IsSameCluster(server) }) &&
+			!slices.ContainsFunc(servers, func(r usedServer) bool { return r.UID != "" && server.UID != "" && r.UID != server.UID })
 	})
 }
 

@@ -184,10 +184,12 @@ func (r reporter) section(step *journal.Step, calls []*journal.PluginCall) TaskR
 	s.Failed = step.IsHawserModule && step.Failed
 	for _, call := range calls {
 		s.Check = s.Check || call.Check
-		view := change.DisplaySettings{Redactor: r.redactor, HiddenFields: call.HiddenFields, ShowSecrets: call.ShowSecrets && !r.forPlan}
+		display := change.DisplaySettings{
+			Redactor: r.redactor, HiddenFields: call.HiddenFields, ShowSecrets: call.ShowSecrets && !r.forPlan,
+		}
 		var entries []change.Entry
 		for _, made := range r.changes[call] {
-			for i, shown := range view.MaskAndDiffAll(made.changes) {
+			for i, shown := range display.MaskAndDiffAll(made.changes) {
 				own := change.RenderEntries([]change.Change{shown}) // This gives several entries if an update also deletes dependants.
 				for j := range own {
 					own[j].Cluster = made.cluster
@@ -196,7 +198,7 @@ func (r reporter) section(step *journal.Step, calls []*journal.PluginCall) TaskR
 				if step.HasUntil && slices.ContainsFunc(s.Changes, isSameChangeAs(own[0])) {
 					continue
 				}
-				r.changedObjects.add(&own[0], made.changes[i], view, call)
+				r.changedObjects.add(&own[0], made.changes[i], display, call)
 				entries = append(entries, own...)
 			}
 		}
@@ -230,7 +232,8 @@ func (r reporter) addNotices(all *journal.Notices, more *journal.PluginCall) {
 	}
 	for _, drift := range more.Drift {
 		drift.Cluster = cluster
-		if !slices.ContainsFunc(all.Drift, func(said mutation.Drift) bool { return said.Ref == drift.Ref && said.Cluster == cluster }) {
+		isSame := func(drifted mutation.Drift) bool { return drifted.Ref == drift.Ref && drifted.Cluster == cluster }
+		if !slices.ContainsFunc(all.Drift, isSame) {
 			all.Drift = append(all.Drift, drift)
 		}
 	}

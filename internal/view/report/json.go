@@ -50,8 +50,8 @@ func (r Run) JSON() string {
 		}
 		return found
 	}
-	where := r.Header
-	where.Clusters = notNull(where.Clusters)
+	header := r.Header
+	header.Clusters = notNull(header.Clusters)
 	repeats, _ := gatherRepeats(entries)
 	view := struct {
 		Version int             `json:"version"`
@@ -61,7 +61,7 @@ func (r Run) JSON() string {
 		Repeats []RepeatedEdit  `json:"repeats"`
 		Changes *[]change.Entry `json:"changes,omitempty"`
 		*Run
-	}{Version: JSONFormatVersion, Where: where, Summary: CountActions(entries), Repeats: notNull(repeats), Verdict: verdict{
+	}{Version: JSONFormatVersion, Where: header, Summary: CountActions(entries), Repeats: notNull(repeats), Verdict: verdict{
 		Headline:     r.headline(),
 		Predicted:    r.predicted(),
 		Destroyed:    append(impactsOf(destroysData), impactsOf(func(e change.Entry) bool { return destroys(e) && !destroysData(e) })...),

@@ -13,7 +13,7 @@ type changedObject struct {
 	steps []mutation.Change
 	// impacts has, for each of the steps, the NetImpact pointer of its report entry.
 	impacts []*change.Impact
-	view    change.DisplaySettings
+	display change.DisplaySettings
 	// isUncombinable is true if the changes must not be combined, because one of them is hidden by no_log or has
 	// check_mode: true.
 	isUncombinable bool
@@ -23,15 +23,15 @@ type changedObject struct {
 type changedObjects map[[2]string]*changedObject
 
 // add records an entry as one of the changes to its object, so that setNetImpacts can set its NetImpact.
-func (all changedObjects) add(e *change.Entry, made mutation.Change, view change.DisplaySettings, call *journal.PluginCall) {
+func (all changedObjects) add(e *change.Entry, made mutation.Change, display change.DisplaySettings, call *journal.PluginCall) {
 	key := [2]string{e.Cluster, e.ID()}
 	if all[key] == nil {
-		all[key] = &changedObject{view: change.DisplaySettings{Redactor: view.Redactor}}
+		all[key] = &changedObject{display: change.DisplaySettings{Redactor: display.Redactor}}
 	}
 	h := all[key]
 	e.NetImpact = new(e.Impact)
 	h.steps, h.impacts = append(h.steps, made), append(h.impacts, e.NetImpact)
-	h.view.HiddenFields = slices.Concat(h.view.HiddenFields, view.HiddenFields)
+	h.display.HiddenFields = slices.Concat(h.display.HiddenFields, display.HiddenFields)
 	h.isUncombinable = h.isUncombinable || call.NoLog || call.AlwaysCheck
 }
 
@@ -41,7 +41,7 @@ func (all changedObjects) setNetImpacts() {
 		if h.isUncombinable || h.steps[0].Name == "" {
 			continue
 		}
-		for i, impact := range h.view.NetImpacts(h.steps) {
+		for i, impact := range h.display.NetImpacts(h.steps) {
 			*h.impacts[i] = impact
 		}
 	}

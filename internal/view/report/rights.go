@@ -35,7 +35,7 @@ func (r RightsChange) text(limit int) string {
 func rbacWrites(changes []mutation.Change, isHidden bool) (writes []rbac.RoleOrBindingChange) {
 	for _, c := range changes {
 		for _, w := range journal.RBACWrites(c) {
-			w.Hidden = isHidden
+			w.IsContentHidden = isHidden
 			writes = append(writes, w)
 		}
 	}
@@ -67,12 +67,12 @@ func sortedAndMasked(all []RightsChange, redactor *redact.Redactor) []RightsChan
 
 // rightsOfCommand returns the permission changes of a hawser command that runs without Ansible, and so uses a single
 // cluster.
-func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view change.DisplaySettings) []RightsChange {
+func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, display change.DisplaySettings) []RightsChange {
 	var listings []rbac.ListResult
 	for _, e := range entries {
 		listings = append(listings, e.RBAC...)
 	}
-	return sortedAndMasked(rightsIn("", listings, rbacWrites(changes, hidesRights(view.HiddenFields))), view.Redactor)
+	return sortedAndMasked(rightsIn("", listings, rbacWrites(changes, hidesRights(display.HiddenFields))), display.Redactor)
 }
 
 // rights returns the permission changes of the whole run, applying the writes in the order in which their calls

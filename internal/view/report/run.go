@@ -60,16 +60,16 @@ func FromChanges(changes []change.Entry, notices journal.Notices) Run {
 }
 
 // FromJournalEntries builds the report of a hawser command, such as "hawser diff", from the writes of its preview.
-func FromJournalEntries(view change.DisplaySettings, entries []journal.Entry, notices journal.Notices, servers []journal.Server,
+func FromJournalEntries(display change.DisplaySettings, entries []journal.Entry, notices journal.Notices, servers []journal.Server,
 	at time.Time) Run {
 	changes := journal.NetChanges(entries)
 	notices.RedundantWarnings = slices.Concat(notices.RedundantWarnings, uncomparedWarnings(entries))
-	run := FromChanges(change.RenderEntries(view.MaskAndDiffAll(changes)), notices)
+	run := FromChanges(change.RenderEntries(display.MaskAndDiffAll(changes)), notices)
 	run.Uncompared = journal.UncomparedObjects(entries)
-	run.Rights = rightsOfCommand(entries, changes, view)
+	run.Rights = rightsOfCommand(entries, changes, display)
 	var reached clusters
 	reached.add("", servers...)
-	run.Header = Header{Clusters: reached.shown(view.Redactor), Time: at.UTC().Truncate(time.Second)}
+	run.Header = Header{Clusters: reached.shown(display.Redactor), Time: at.UTC().Truncate(time.Second)}
 	return run
 }
 

@@ -20,8 +20,8 @@ type UnpredictableObject struct {
 	// password, that is a rotation.
 	OverwrittenFields []string `json:"replaces,omitempty"`
 
-	previewed object.Ref // the object's name in this preview, where Ref may have a pattern
-	finding   *unknown.UnpredictableFields
+	previewed object.Ref // the object's actual name in this preview; Ref may have * in place of a random part
+	fields    *unknown.UnpredictableFields
 }
 
 func (u UnpredictableObject) String() string {
@@ -43,7 +43,7 @@ func (r reporter) unknownOf(calls []*journal.PluginCall) (found []UnpredictableO
 			}
 			u := UnpredictableObject{
 				Ref: e.Unknown.WithNamePatterns(e.Ref), Cluster: r.clusterName(e.Server), Fields: e.Unknown.Fields,
-				OverwrittenFields: overwrittenFields(e, live[e.Ref.ID()]), previewed: e.Ref, finding: e.Unknown,
+				OverwrittenFields: overwrittenFields(e, live[e.Ref.ID()]), previewed: e.Ref, fields: e.Unknown,
 			}
 			switch masked := []string{redact.MaskText}; {
 			case !call.NoLog:
@@ -83,7 +83,7 @@ func markUnknown(changes []change.Entry, unknowns []UnpredictableObject) {
 		if u, hasAny := byObject[e.Cluster+" "+e.ID()]; hasAny && e.Diff != "" {
 			fields := slices.Clone(u.Fields)
 			for j, field := range fields {
-				if u.finding.IsPartlyUnknown(field) {
+				if u.fields.IsPartlyUnknown(field) {
 					fields[j] = "a part of " + field
 				}
 			}

@@ -41,18 +41,18 @@ type command struct {
 }
 
 func (m *command) Declare(s *option.Set) {
-	s.Strings(&m.argv, "argv", "The words of a command without a shell.")
-	s.String(&m.script, "script", "The text for the shell.")
-	s.String(&m.shell, "shell", "The shell's program.")
-	s.String(&m.stdin, "stdin", "As in Ansible.")
-	s.Path(&m.chdir, "chdir", "As in Ansible.")
-	s.Path(&m.creates, "creates", "As in Ansible.")
-	s.Path(&m.removes, "removes", "As in Ansible.")
-	s.Bool(&m.addsNewline, "stdin_add_newline", "As in Ansible.").Default(true)
-	s.Bool(&m.strips, "strip_empty_ends", "As in Ansible.").Default(true)
-	s.Bool(&m.expand, "expand_argument_vars", "As in Ansible.").Default(true)
-	s.Bool(&m.readOnly, "read_only", "Whether only to say what the command is, without looking at this host.")
-	s.Bool(&m.maySkip, "may_skip", "Whether a preview skips the command if it fails for want of what only the real run brings.")
+	s.StringsVar(&m.argv, "argv", "The words of a command without a shell.")
+	s.StringVar(&m.script, "script", "The text for the shell.")
+	s.StringVar(&m.shell, "shell", "The shell's program.")
+	s.StringVar(&m.stdin, "stdin", "As in Ansible.")
+	s.PathVar(&m.chdir, "chdir", "As in Ansible.")
+	s.PathVar(&m.creates, "creates", "As in Ansible.")
+	s.PathVar(&m.removes, "removes", "As in Ansible.")
+	s.BoolVar(&m.addsNewline, "stdin_add_newline", "As in Ansible.").Default(true)
+	s.BoolVar(&m.strips, "strip_empty_ends", "As in Ansible.").Default(true)
+	s.BoolVar(&m.expand, "expand_argument_vars", "As in Ansible.").Default(true)
+	s.BoolVar(&m.readOnly, "read_only", "Whether only to say what the command is, without looking at this host.")
+	s.BoolVar(&m.maySkip, "may_skip", "Whether a preview skips the command if it fails for want of what only the real run brings.")
 }
 
 func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
@@ -74,9 +74,9 @@ func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return task.Result{"left": err.Error()}, nil
 	}
 	if s.Writes {
-		t.DeclareReadsOrWrites(run.Writes)
+		t.DeclareReadsOrWrites(run.WritesObjects)
 	} else {
-		t.DeclareReadsOrWrites(run.Reads)
+		t.DeclareReadsOrWrites(run.ReadsObjects)
 	}
 	t.Preview.UsedEndpoint = true
 	result := task.Result{"cmd": m.script, "stdout": "", "stderr": "", "rc": nil, "start": nil, "end": nil, "delta": nil, "msg": ""}
@@ -200,11 +200,11 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 func (m *command) mask(t *task.Task, result task.Result) {
 	for _, name := range []string{"cmd", "stderr", "stdout"} {
 		if printed, isText := result[name].(string); isText && (name != "stdout" || m.maySkip) {
-			result[name] = t.View.Redactor.MaskMessage(printed)
+			result[name] = t.DisplaySettings.Redactor.MaskMessage(printed)
 		}
 	}
 	for i, word := range m.argv {
-		m.argv[i] = t.View.Redactor.MaskMessage(word)
+		m.argv[i] = t.DisplaySettings.Redactor.MaskMessage(word)
 	}
 }
 
@@ -238,14 +238,14 @@ func open(t *task.Task, config *credentials.Config, warn func(string)) (*store.S
 // handleUnsupported handles a program that was stopped halfway because it did something unsupported. In a preview, its
 // writes are discarded and the task counts as skipped. In a real run, the task fails.
 func handleUnsupported(t *task.Task, err error) (task.Result, error) {
-	unknown, isUnknown := errors.AsType[*known.NotAllowedError](err)
+	notAllowed, isUnknown := errors.AsType[*known.NotAllowedError](err)
 	switch {
 	case t.NeedsMoreRunFiles():
 		return task.Result{}, t.DiscardPreviewedWrites()
 	case isUnknown && t.Check:
-		return task.Result{"left": unknown.Error(), "discarded": true}, t.DiscardPreviewedWrites()
+		return task.Result{"left": notAllowed.Error(), "discarded": true}, t.DiscardPreviewedWrites()
 	case isUnknown:
-		return nil, fmt.Errorf("the command was stopped, since the plan has it guarded, and %w", unknown)
+		return nil, fmt.Errorf("the command was stopped, since the plan has it guarded, and %w", notAllowed)
 	}
 	return nil, err
 }

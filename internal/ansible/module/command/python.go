@@ -22,8 +22,8 @@ type pythonModule struct {
 
 func (m *pythonModule) Declare(s *option.Set) {
 	m.auth.Declare(s)
-	s.String(&m.command, "script", "The command with which Ansible starts the module.").Required()
-	s.String(&m.stdin, "stdin", "Its standard input, in base64.")
+	s.StringVar(&m.command, "script", "The command with which Ansible starts the module.").Required()
+	s.StringVar(&m.stdin, "stdin", "Its standard input, in base64.")
 }
 
 func (m *pythonModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {
@@ -31,7 +31,7 @@ func (m *pythonModule) Run(ctx context.Context, t *task.Task) (task.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	t.DeclareReadsOrWrites(run.Writes)
+	t.DeclareReadsOrWrites(run.WritesObjects)
 	t.Preview.UsedEndpoint = true
 	s, err := m.auth.Connect(t)
 	if err != nil {

@@ -24,7 +24,7 @@ import (
 
 // Plugin is the k8s_drain module.
 var Plugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_drain", Group: "k8s", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "k8s_drain", Group: "k8s", Diff: true, Access: run.WritesObjects,
 	Summary: "Drain, cordon or uncordon a node",
 	Description: "Cordons a node and evicts its pods, choosing them as `kubectl drain` does. " +
 		"If a pod may not be evicted under the options given, none is, and a node that this task cordoned is uncordoned again.\n\n" +
@@ -67,22 +67,22 @@ type deleteOptions struct {
 }
 
 func (m *runner) Declare(s *option.Set) {
-	s.String(&m.name, "name", "The node's name.").Required()
-	s.String(&m.state, "state", "`cordon` and `uncordon` only mark the node; `drain` cordons it and removes its pods.").
+	s.StringVar(&m.name, "name", "The node's name.").Required()
+	s.StringVar(&m.state, "state", "`cordon` and `uncordon` only mark the node; `drain` cordons it and removes its pods.").
 		Default("drain").Choices("cordon", "drain", "uncordon")
-	s.Strings(&m.podSelectors, "pod_selectors", "Label selectors that a pod must all match to be removed.").Aliases("label_selectors")
-	option.Dict(s, &m.options, "delete_options", "How pods are removed.", func(s *option.Set, o *deleteOptions) {
-		s.Bool(&o.Force, "force", "Whether to remove pods that no controller would make again.").Default(false)
-		s.Bool(&o.IgnoreDaemonSets, "ignore_daemonsets", "Whether to go on despite the pods of DaemonSets, which stay.").Default(false)
-		s.Bool(&o.DeleteEmptyDirData, "delete_emptydir_data", "Whether to remove pods with `emptyDir` volumes, whose data is lost.").
+	s.StringsVar(&m.podSelectors, "pod_selectors", "Label selectors that a pod must all match to be removed.").Aliases("label_selectors")
+	option.DictVar(s, &m.options, "delete_options", "How pods are removed.", func(s *option.Set, o *deleteOptions) {
+		s.BoolVar(&o.Force, "force", "Whether to remove pods that no controller would make again.").Default(false)
+		s.BoolVar(&o.IgnoreDaemonSets, "ignore_daemonsets", "Whether to go on despite the pods of DaemonSets, which stay.").Default(false)
+		s.BoolVar(&o.DeleteEmptyDirData, "delete_emptydir_data", "Whether to remove pods with `emptyDir` volumes, whose data is lost.").
 			Default(false)
-		s.Bool(&o.DisableEviction, "disable_eviction",
+		s.BoolVar(&o.DisableEviction, "disable_eviction",
 			"Whether to delete pods instead of evicting them, which ignores disruption budgets.").Default(false)
-		s.OptionalInt(&o.GracePeriod, "terminate_grace_period", "How many seconds each pod has to stop, in place of its own setting.")
-		s.OptionalInt(&o.timeout, "wait_timeout",
+		s.OptionalIntVar(&o.GracePeriod, "terminate_grace_period", "How many seconds each pod has to stop, in place of its own setting.")
+		s.OptionalIntVar(&o.timeout, "wait_timeout",
 			"How many seconds to wait, in all, for the pods to be gone; 0 is for ever. "+
 				"Without it each pod is asked once and none is waited for.")
-		s.Int(&o.sleep, "wait_sleep", "The seconds between two attempts on a pod that a disruption budget holds.").Default(5)
+		s.IntVar(&o.sleep, "wait_sleep", "The seconds between two attempts on a pod that a disruption budget holds.").Default(5)
 	}).Default(map[string]any{})
 	m.auth.Declare(s)
 }

@@ -25,25 +25,25 @@ type setValue struct{ value, kind string }
 
 // declare declares the options, and returns chart_ref so that a module can make it required.
 func (o *chartOptions) declare(s *option.Set) *option.Option {
-	ref := s.InputPath(&o.source.Ref, "chart_ref",
+	ref := s.InputPathVar(&o.source.Ref, "chart_ref",
 		"The chart: a folder, an archive, an `https://` or `oci://` URL, `REPOSITORY/NAME`, or a name in `chart_repo_url`.")
-	s.String(&o.source.RepoURL, "chart_repo_url", "The repository in which to find `chart_ref`.")
-	s.String(&o.source.Version, "chart_version",
+	s.StringVar(&o.source.RepoURL, "chart_repo_url", "The repository in which to find `chart_ref`.")
+	s.StringVar(&o.source.Version, "chart_version",
 		"The version, or a constraint such as `^2.1`, of a chart in a repository or registry. The default is the newest.")
-	s.Bool(&o.source.PlainHTTP, "plain_http", "Whether to reach an OCI registry without TLS.").Default(false)
-	s.Bool(&o.updateDependencies, "dependency_update",
+	s.BoolVar(&o.source.PlainHTTP, "plain_http", "Whether to reach an OCI registry without TLS.").Default(false)
+	s.BoolVar(&o.updateDependencies, "dependency_update",
 		"Whether to first download the dependencies of a chart in a folder into its `charts/`. Check mode does that in a copy.").
 		Aliases("dep_up").Default(false)
-	s.Bool(&o.updateCache, "update_repo_cache",
+	s.BoolVar(&o.updateCache, "update_repo_cache",
 		"Whether to first download every repository's index. Check mode reads the new index, and does not save it.").Default(false)
-	s.Strings(&o.files, "values_files", "Values files or URLs. A later one wins.").Default([]any{})
-	s.Map(&o.inline, "release_values", "Values, which win over `values_files`.").Aliases("values").Default(map[string]any{})
-	option.List(s, &o.set, "set_values",
+	s.StringsVar(&o.files, "values_files", "Values files or URLs. A later one wins.").Default([]any{})
+	s.MapVar(&o.inline, "release_values", "Values, which win over `values_files`.").Aliases("values").Default(map[string]any{})
+	option.ListVar(s, &o.set, "set_values",
 		"Values as on helm's command line, which win over the others. "+
 			"As in helm, `json` items are merged first, then `raw`, `string` and `file`.", func(s *option.Set, v *setValue) {
-			s.String(&v.value, "value",
+			s.StringVar(&v.value, "value",
 				"`KEY=VALUE`. A `raw` one is quoted as one word for a shell, so there a dot in a key is `\"a\\.b\"=c`.").Required()
-			s.String(&v.kind, "value_type", "Which of `--set`, `--set-string`, `--set-json` and `--set-file` to act as.").
+			s.StringVar(&v.kind, "value_type", "Which of `--set`, `--set-string`, `--set-json` and `--set-file` to act as.").
 				Choices("raw", "string", "json", "file").Default("raw")
 		})
 	return ref

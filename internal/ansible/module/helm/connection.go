@@ -19,18 +19,18 @@ type connection struct {
 }
 
 func (c *connection) declare(s *option.Set) {
-	s.Raw(&c.credentials.Kubeconfig, "kubeconfig",
+	s.RawVar(&c.credentials.Kubeconfig, "kubeconfig",
 		"A kubeconfig: a path, or the content as a mapping. On a local connection a file may be encrypted with Ansible Vault. "+
 			"Without it, as in helm, `KUBECONFIG` is used, then `~/.kube/config`, then in-cluster credentials.").
 		Aliases("kubeconfig_path").EnvFallback("K8S_AUTH_KUBECONFIG")
-	s.String(&c.credentials.Context, "context", "The kubeconfig context to use; by default `HELM_KUBECONTEXT`.").
+	s.StringVar(&c.credentials.Context, "context", "The kubeconfig context to use; by default `HELM_KUBECONTEXT`.").
 		Aliases("kube_context").EnvFallback("K8S_AUTH_CONTEXT")
-	s.String(&c.credentials.Host, "host", "The API server's URL; by default `HELM_KUBEAPISERVER`.").EnvFallback("K8S_AUTH_HOST")
-	s.String(&c.credentials.Token, "api_key", "A bearer token; by default `HELM_KUBETOKEN`.").EnvFallback("K8S_AUTH_API_KEY").NoLog()
-	s.InputPath(&c.credentials.CACert, "ca_cert",
+	s.StringVar(&c.credentials.Host, "host", "The API server's URL; by default `HELM_KUBEAPISERVER`.").EnvFallback("K8S_AUTH_HOST")
+	s.StringVar(&c.credentials.Token, "api_key", "A bearer token; by default `HELM_KUBETOKEN`.").EnvFallback("K8S_AUTH_API_KEY").NoLog()
+	s.InputPathVar(&c.credentials.CACert, "ca_cert",
 		"A file of the certificate authorities that may sign the API server's certificate; by default `HELM_KUBECAFILE`.").
 		Aliases("ssl_ca_cert").EnvFallback("K8S_AUTH_SSL_CA_CERT")
-	s.Bool(&c.verify, "validate_certs", "Whether to verify the API server's certificate.").
+	s.BoolVar(&c.verify, "validate_certs", "Whether to verify the API server's certificate.").
 		Aliases("verify_ssl").EnvFallback("K8S_AUTH_VERIFY_SSL").Default(true)
 	declareBinaryPath(s)
 }
@@ -46,7 +46,7 @@ func declareUnusedConnection(s *option.Set) {
 }
 
 func declareBinaryPath(s *option.Set) {
-	s.Path(new(string), "binary_path", "Accepted and unused: Helm is built in.")
+	s.PathVar(new(string), "binary_path", "Accepted and unused: Helm is built in.")
 }
 
 func (c *connection) target(t *task.Task, home *home.Home, namespace, name string) (*release.Manager, error) {

@@ -28,7 +28,7 @@ func Plugins() []task.Plugin {
 }
 
 var helmPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm", Group: "helm", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "helm", Group: "helm", Diff: true, Access: run.WritesObjects,
 	Summary: "Install, upgrade or uninstall a Helm release",
 	Description: "Makes real Helm releases through Helm's own library, so the `helm` command can take them over. " +
 		"Neither that command nor helm-diff is needed.\n\nA release is upgraded when `force` is set, " +
@@ -94,67 +94,67 @@ type driftIgnore struct {
 
 func (m *helmModule) Declare(s *option.Set) {
 	spec := &m.spec
-	s.String(&m.name, "release_name", "The release's name.").Aliases("name").Required()
-	s.String(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
-	s.String(&m.state, "release_state", "Whether the release should be installed.").
+	s.StringVar(&m.name, "release_name", "The release's name.").Aliases("name").Required()
+	s.StringVar(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
+	s.StringVar(&m.state, "release_state", "Whether the release should be installed.").
 		Aliases("state").Choices("present", "absent").Default("present")
 	m.chart.declare(s)
-	s.Bool(&m.chart.source.Insecure, "insecure_skip_tls_verify",
+	s.BoolVar(&m.chart.source.Insecure, "insecure_skip_tls_verify",
 		"Whether to skip checking the certificate of the chart's server. For the API server, see `validate_certs`.").
 		Aliases("skip_tls_certs_check").Default(false)
-	s.Bool(&m.reset, "reset_values",
+	s.BoolVar(&m.reset, "reset_values",
 		"Whether an upgrade forgets the previous revision's values. When it is given as `true`, it wins over the two reuse options. "+
 			"With `false` and no reuse option, the previous values are kept only if the task has none.").Default(true)
-	s.Bool(&m.reuse, "reuse_values",
+	s.BoolVar(&m.reuse, "reuse_values",
 		"Whether an upgrade merges the task's values into the previous revision's, and keeps the previous chart's defaults.")
-	s.Bool(&m.resetThenReuseValues, "reset_then_reuse_values", "Like `reuse_values`, but with the new chart's defaults.").Default(false)
-	s.Bool(&spec.CreateNamespace, "create_namespace", "Whether an install creates the namespace if it is missing.").Default(false)
-	s.Bool(&spec.SkipCRDs, "skip_crds",
+	s.BoolVar(&m.resetThenReuseValues, "reset_then_reuse_values", "Like `reuse_values`, but with the new chart's defaults.").Default(false)
+	s.BoolVar(&spec.CreateNamespace, "create_namespace", "Whether an install creates the namespace if it is missing.").Default(false)
+	s.BoolVar(&spec.SkipCRDs, "skip_crds",
 		"Whether an install leaves out the chart's `crds/`. An upgrade applies them only with `upgrade_crds`.").Default(false)
-	s.Bool(&spec.UpgradeCRDs, "upgrade_crds",
+	s.BoolVar(&spec.UpgradeCRDs, "upgrade_crds",
 		"Whether to first apply the CRDs in `crds/` that are missing or differ. "+
 			"None is ever deleted, and a version that is still stored is not dropped. Without it, a warning names them.").Default(false)
-	s.Bool(&spec.SkipSchemaValidation, "skip_schema_validation", "Whether to skip checking values against the chart's schema.").
+	s.BoolVar(&spec.SkipSchemaValidation, "skip_schema_validation", "Whether to skip checking values against the chart's schema.").
 		Default(false)
-	s.Bool(&spec.NoHooks, "disable_hook", "Whether to skip the chart's hooks.").Default(false)
-	s.String(&m.postRenderer, "post_renderer",
+	s.BoolVar(&spec.NoHooks, "disable_hook", "Whether to skip the chart's hooks.").Default(false)
+	s.StringVar(&m.postRenderer, "post_renderer",
 		"An executable that rewrites the manifests from standard input to standard output, or the name of a post-renderer plugin. "+
 			"Only a plugin sees hooks.")
-	s.Bool(&spec.Wait, "wait",
+	s.BoolVar(&spec.Wait, "wait",
 		"Whether to wait, as Helm 3 does, until Pods, workloads, claims and Services are ready, "+
 			"or after an uninstall until the objects are gone.").Default(false)
-	s.Bool(&spec.WaitForJobs, "wait_for_jobs", "With `wait` or `atomic`, whether to also wait until the release's Jobs have ended.").
+	s.BoolVar(&spec.WaitForJobs, "wait_for_jobs", "With `wait` or `atomic`, whether to also wait until the release's Jobs have ended.").
 		Default(false)
 	m.limits.declare(s)
-	s.Bool(&spec.Atomic, "atomic", "Whether to wait, and then roll a failed upgrade back or uninstall a failed install.").Default(false)
-	s.Bool(&spec.CleanupOnFail, "cleanup_on_fail",
+	s.BoolVar(&spec.Atomic, "atomic", "Whether to wait, and then roll a failed upgrade back or uninstall a failed install.").Default(false)
+	s.BoolVar(&spec.CleanupOnFail, "cleanup_on_fail",
 		"Whether a failed upgrade deletes the objects that it created. It cannot be used with `replace`.").Default(false)
-	s.Bool(&spec.Force, "force",
+	s.BoolVar(&spec.Force, "force",
 		"Whether to upgrade even if nothing differs, and replace objects instead of patching them. It implies client-side apply.").
 		Default(false)
 	declareRecreate(s, spec)
-	s.Bool(&spec.Replace, "replace",
+	s.BoolVar(&spec.Replace, "replace",
 		"Whether to install over a failed release instead of upgrading it. An uninstalled one is always installed over.").Default(false)
-	s.Bool(&spec.TakeOwnership, "take_ownership", "Whether to adopt objects that exist and do not belong to the release.").Default(false)
-	s.String(&spec.ServerSide, "server_side",
+	s.BoolVar(&spec.TakeOwnership, "take_ownership", "Whether to adopt objects that exist and do not belong to the release.").Default(false)
+	s.StringVar(&spec.ServerSide, "server_side",
 		"Whether to use server-side apply. Without it, an install is client-side and an upgrade keeps the release's method; "+
 			"`auto` differs only in making an install server-side.").Choices("auto", "true", "false")
-	s.Bool(&spec.ForceConflicts, "force_conflicts", "Whether to take fields from other managers. It implies server-side apply.").
+	s.BoolVar(&spec.ForceConflicts, "force_conflicts", "Whether to take fields from other managers. It implies server-side apply.").
 		Default(false)
-	s.Bool(&m.purge, "purge", "Whether an uninstall also removes the release's history.").Default(true)
-	s.String(&m.drift, "drift",
+	s.BoolVar(&m.purge, "purge", "Whether an uninstall also removes the release's history.").Default(true)
+	s.StringVar(&m.drift, "drift",
 		"What to do when the release needs no upgrade but its objects were deleted or edited: name the fields in a warning, "+
 			"put them back without a new revision, fail, or not look. `fail` also stops an upgrade, which would undo the edits. "+
 			"Fields that a controller has taken over are not drift.").Choices("warn", "correct", "fail", "ignore").Default("warn")
-	option.List(s, &m.ignores, "drift_ignore",
+	option.ListVar(s, &m.ignores, "drift_ignore",
 		"Edits that are meant. They are not drift, and `correct` leaves them alone. An upgrade still undoes them.",
 		func(s *option.Set, e *driftIgnore) {
-			s.String(&e.kind, "kind", "The object's kind.").Required()
-			s.String(&e.name, "name", "Its name. Without one, every object of the kind is meant.")
-			s.Strings(&e.fields, "fields",
+			s.StringVar(&e.kind, "kind", "The object's kind.").Required()
+			s.StringVar(&e.name, "name", "Its name. Without one, every object of the kind is meant.")
+			s.StringsVar(&e.fields, "fields",
 				"The fields, in the syntax of `hidden_fields`. Without any, all edits and a deletion are excused.")
 		})
-	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff, the chart's notes and the logs of hooks show the values of Secrets.").
+	s.BoolVar(&m.showSecrets, "show_secrets", "Whether the diff, the chart's notes and the logs of hooks show the values of Secrets.").
 		Default(false)
 	m.connection.declare(s)
 	s.RequiredIf("release_state", "present", "chart_ref")
@@ -163,7 +163,7 @@ func (m *helmModule) Declare(s *option.Set) {
 }
 
 func declareRecreate(s *option.Set, spec *release.Spec) {
-	s.Bool(&spec.Recreate, "recreate",
+	s.BoolVar(&spec.Recreate, "recreate",
 		"Whether to delete and create an object whose immutable field changes, as the `k8s` module does. "+
 			"Claims, volumes, namespaces, CRDs and objects with the `keep` policy are never recreated.").Default(false)
 }
@@ -176,9 +176,9 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	}
 	t.Secrets().AddFromHelmValues(m.chart.inline)
 	outcome, err := m.apply(ctx, t, home)
-	t.View.ShowSecrets = m.showSecrets
+	t.DisplaySettings.ShowSecrets = m.showSecrets
 	if !m.showSecrets && outcome.Notes != "" {
-		outcome.Notes = t.View.Redactor.MaskMessage(outcome.Notes)
+		outcome.Notes = t.DisplaySettings.Redactor.MaskMessage(outcome.Notes)
 	}
 	t.Notices.Releases = outcome.ReleaseChanges()
 	t.Notices.Drift = outcome.Drift
@@ -225,13 +225,13 @@ func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (
 	if err := m.chart.updateRepositories(ctx, home); err != nil {
 		return outcome, err
 	}
-	target, err := m.target(t, home, m.namespace, m.name)
+	manager, err := m.target(t, home, m.namespace, m.name)
 	if err != nil {
 		return outcome, err
 	}
 	spec := m.spec
 	if m.state == "absent" {
-		return target.Uninstall(ctx, spec)
+		return manager.Uninstall(ctx, spec)
 	}
 	if spec.Chart, spec.Values, err = m.chart.load(ctx, home, t.Check); err != nil {
 		return outcome, err
@@ -239,5 +239,5 @@ func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (
 	if spec.PostRenderer, err = charts.FindPostRenderer(ctx, home, m.postRenderer); err != nil {
 		return outcome, err
 	}
-	return target.InstallOrUpgrade(ctx, spec)
+	return manager.InstallOrUpgrade(ctx, spec)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var infoPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_info", Group: "helm", Access: run.Reads,
+	Kind: task.Module, Name: "helm_info", Group: "helm", Access: run.ReadsObjects,
 	Summary:     "Read a Helm release",
 	Description: "Returns the newest revision of a release as it is stored, Secrets included.",
 	Examples: `- name: Read a release
@@ -50,13 +50,13 @@ type info struct {
 }
 
 func (m *info) Declare(s *option.Set) {
-	s.String(&m.name, "release_name", "The release's name.").Aliases("name").Required()
-	s.String(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
-	s.Strings(&m.states, "release_state",
+	s.StringVar(&m.name, "release_name", "The release's name.").Aliases("name").Required()
+	s.StringVar(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
+	s.StringsVar(&m.states, "release_state",
 		"The states in which the release counts: `deployed`, `failed`, `pending`, `superseded`, `uninstalled`, `uninstalling` or `all`. "+
 			"None means the first two.").Default([]any{})
-	s.Bool(&m.allValues, "get_all_values", "Whether the values include the chart's defaults.").Default(false)
-	s.Bool(&m.history, "history", "Whether to also return the release's history, whatever its state.").Default(false)
+	s.BoolVar(&m.allValues, "get_all_values", "Whether the values include the chart's defaults.").Default(false)
+	s.BoolVar(&m.history, "history", "Whether to also return the release's history, whatever its state.").Default(false)
 	m.declare(s)
 }
 
@@ -64,17 +64,17 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t)
 	defer home.Close()
 	list := command{"helm", "list", "--namespace=" + m.namespace, "--filter", m.name}
-	target, err := m.target(t, home, m.namespace, m.name)
+	manager, err := m.target(t, home, m.namespace, m.name)
 	if err != nil {
 		return list.result("", err)
 	}
-	rev, err := target.LastRevision(ctx)
+	rev, err := manager.LastRevision(ctx)
 	if err != nil {
 		return list.result("", err)
 	}
 	result := task.Result{}
 	if m.history {
-		revisions, err := target.History(ctx)
+		revisions, err := manager.History(ctx)
 		if err != nil {
 			return list.result("", err)
 		}

@@ -36,16 +36,16 @@ type pluginModule struct {
 }
 
 func (m *pluginModule) Declare(s *option.Set) {
-	s.String(&m.state, "state",
+	s.StringVar(&m.state, "state",
 		"`present` installs `plugin_path` unless it is installed, `latest` updates `plugin_name`, and `absent` removes it.").
 		Choices("absent", "present", "latest").Default("present")
-	s.String(&m.name, "plugin_name", "The name of an installed plugin.")
-	s.String(&m.path, "plugin_path", "A folder, an archive, or the URL of an archive, a Git repository or an OCI artifact.")
-	s.String(&m.version, "plugin_version", "The version to install from a Git repository. The default is the newest.")
-	s.Bool(&m.verify, "verify",
+	s.StringVar(&m.name, "plugin_name", "The name of an installed plugin.")
+	s.StringVar(&m.path, "plugin_path", "A folder, an archive, or the URL of an archive, a Git repository or an OCI artifact.")
+	s.StringVar(&m.version, "plugin_version", "The version to install from a Git repository. The default is the newest.")
+	s.BoolVar(&m.verify, "verify",
 		"Whether to verify the signature of an archive or OCI artifact. "+
 			"A Git repository has none: it is refused if this is given as `true`, and otherwise installed with a warning.").Default(true)
-	s.InputPath(&m.keyring, "keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
+	s.InputPathVar(&m.keyring, "keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
 	declareUnusedConnection(s)
 	s.RequiredIf("state", "present", "plugin_path")
 	s.RequiredIf("state", "absent", "plugin_name")

@@ -31,7 +31,7 @@ var pluginInfoPlugin = task.Plugin{
 type pluginInfo struct{ name string }
 
 func (m *pluginInfo) Declare(s *option.Set) {
-	s.String(&m.name, "plugin_name", "The only plugin to return.")
+	s.StringVar(&m.name, "plugin_name", "The only plugin to return.")
 	declareUnusedConnection(s)
 }
 

@@ -36,27 +36,27 @@ type pull struct {
 }
 
 func (m *pull) Declare(s *option.Set) {
-	s.String(&m.Ref, "chart_ref", "The chart: an `https://` or `oci://` URL, `REPOSITORY/NAME`, or a name in `repo_url`.").Required()
-	s.String(&m.Version, "chart_version", "The version, or a constraint such as `^2.1`. The default is the newest.")
-	s.Bool(&m.devel, "chart_devel", "Whether the newest version may be a prerelease.")
-	s.Path(&m.Destination, "destination", "The folder to save the chart in. It is created if need be.").Required()
-	s.Bool(&m.Untar, "untar_chart", "Whether to unpack the chart.").Default(false)
-	s.Bool(&m.Replace, "force", "Whether to download a chart that is already there, and replace its folder.").Default(false)
-	s.String(&m.RepoURL, "repo_url", "The repository in which to find `chart_ref`.").Aliases("url", "chart_repo_url")
-	s.String(&m.Username, "repo_username", "The user name for the repository or registry.").Aliases("username", "chart_repo_username")
-	s.String(&m.Password, "repo_password", "The password for the repository or registry.").
+	s.StringVar(&m.Ref, "chart_ref", "The chart: an `https://` or `oci://` URL, `REPOSITORY/NAME`, or a name in `repo_url`.").Required()
+	s.StringVar(&m.Version, "chart_version", "The version, or a constraint such as `^2.1`. The default is the newest.")
+	s.BoolVar(&m.devel, "chart_devel", "Whether the newest version may be a prerelease.")
+	s.PathVar(&m.Destination, "destination", "The folder to save the chart in. It is created if need be.").Required()
+	s.BoolVar(&m.Untar, "untar_chart", "Whether to unpack the chart.").Default(false)
+	s.BoolVar(&m.Replace, "force", "Whether to download a chart that is already there, and replace its folder.").Default(false)
+	s.StringVar(&m.RepoURL, "repo_url", "The repository in which to find `chart_ref`.").Aliases("url", "chart_repo_url")
+	s.StringVar(&m.Username, "repo_username", "The user name for the repository or registry.").Aliases("username", "chart_repo_username")
+	s.StringVar(&m.Password, "repo_password", "The password for the repository or registry.").
 		Aliases("password", "chart_repo_password").NoLog()
-	s.Bool(&m.PassCredentials, "pass_credentials", "Whether to send the credentials also to other hosts that the index names.").
+	s.BoolVar(&m.PassCredentials, "pass_credentials", "Whether to send the credentials also to other hosts that the index names.").
 		Default(false)
-	s.Bool(&m.PlainHTTP, "plain_http", "Whether to reach an OCI registry without TLS.").Default(false)
-	s.Bool(&m.Insecure, "skip_tls_certs_check", "Whether to skip checking the server's certificate.").
+	s.BoolVar(&m.PlainHTTP, "plain_http", "Whether to reach an OCI registry without TLS.").Default(false)
+	s.BoolVar(&m.Insecure, "skip_tls_certs_check", "Whether to skip checking the server's certificate.").
 		Aliases("insecure_skip_tls_verify").Default(false)
-	s.InputPath(&m.CAFile, "chart_ca_cert", "A file of the certificate authorities that may sign the server's certificate.")
-	s.InputPath(&m.CertFile, "chart_ssl_cert_file", "A client certificate file.")
-	s.InputPath(&m.KeyFile, "chart_ssl_key_file", "The client certificate's key file.")
-	s.Bool(&m.Provenance, "provenance", "Whether to also save the provenance file, without verifying it.").Default(false)
-	s.Bool(&m.Verify, "verify_chart", "Whether to verify the chart's signature. A chart that fails is not saved.").Default(false)
-	s.InputPath(&m.Keyring, "verify_chart_keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
+	s.InputPathVar(&m.CAFile, "chart_ca_cert", "A file of the certificate authorities that may sign the server's certificate.")
+	s.InputPathVar(&m.CertFile, "chart_ssl_cert_file", "A client certificate file.")
+	s.InputPathVar(&m.KeyFile, "chart_ssl_key_file", "The client certificate's key file.")
+	s.BoolVar(&m.Provenance, "provenance", "Whether to also save the provenance file, without verifying it.").Default(false)
+	s.BoolVar(&m.Verify, "verify_chart", "Whether to verify the chart's signature. A chart that fails is not saved.").Default(false)
+	s.InputPathVar(&m.Keyring, "verify_chart_keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
 	declareBinaryPath(s)
 	s.RequiredTogether("repo_username", "repo_password")
 	s.MutuallyExclusive("chart_version", "chart_devel")

@@ -42,18 +42,18 @@ type repositoryModule struct {
 
 func (m *repositoryModule) Declare(s *option.Set) {
 	e := &m.entry
-	s.String(&e.Name, "repo_name", "The repository's name.").Aliases("name").Required()
-	s.String(&e.URL, "repo_url", "The repository's URL.").Aliases("url")
-	s.String(&m.state, "repo_state", "Whether the repository should be there.").
+	s.StringVar(&e.Name, "repo_name", "The repository's name.").Aliases("name").Required()
+	s.StringVar(&e.URL, "repo_url", "The repository's URL.").Aliases("url")
+	s.StringVar(&m.state, "repo_state", "Whether the repository should be there.").
 		Aliases("state").Choices("present", "absent").Default("present")
-	s.String(&e.Username, "repo_username", "The user name for basic authentication.").Aliases("username")
-	s.String(&e.Password, "repo_password", "The password for basic authentication. Helm keeps it in `repositories.yaml`.").
+	s.StringVar(&e.Username, "repo_username", "The user name for basic authentication.").Aliases("username")
+	s.StringVar(&e.Password, "repo_password", "The password for basic authentication. Helm keeps it in `repositories.yaml`.").
 		Aliases("password").NoLog()
-	s.Bool(&e.PassCredentialsAll, "pass_credentials", "Whether to send the credentials also to other hosts that the index names.").
+	s.BoolVar(&e.PassCredentialsAll, "pass_credentials", "Whether to send the credentials also to other hosts that the index names.").
 		Default(false)
-	s.Bool(&e.InsecureSkipTLSVerify, "insecure_skip_tls_verify", "Whether to skip checking the repository's certificate.").
+	s.BoolVar(&e.InsecureSkipTLSVerify, "insecure_skip_tls_verify", "Whether to skip checking the repository's certificate.").
 		Aliases("skip_tls_certs_check").Default(false)
-	s.Bool(&m.force, "force_update",
+	s.BoolVar(&m.force, "force_update",
 		"Whether to replace a repository of this name and download its index again. That always counts as a change.").
 		Aliases("force").Default(false)
 	declareUnusedConnection(s)

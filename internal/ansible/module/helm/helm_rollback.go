@@ -12,7 +12,7 @@ import (
 )
 
 var rollbackPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_rollback", Group: "helm", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "helm_rollback", Group: "helm", Diff: true, Access: run.WritesObjects,
 	Summary: "Roll a Helm release back",
 	Description: "Makes a new revision from an earlier one, as `helm rollback` does. " +
 		"It is `ok` when the deployed revision already is that one, or a rollback to it.\n\n" +
@@ -53,19 +53,19 @@ type rollback struct {
 
 func (m *rollback) Declare(s *option.Set) {
 	spec := &m.spec
-	s.String(&m.name, "release_name", "The release's name.").Aliases("name").Required()
-	s.String(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
-	s.Int(&m.revision, "revision", "The revision to go back to.")
-	s.Bool(&spec.Wait, "wait", "Whether to wait, as Helm 3 does, until Pods, workloads, claims and Services are ready.").Default(false)
-	s.Bool(&spec.WaitForJobs, "wait_for_jobs", "With `wait`, whether to also wait until the release's Jobs have ended.").Default(false)
+	s.StringVar(&m.name, "release_name", "The release's name.").Aliases("name").Required()
+	s.StringVar(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
+	s.IntVar(&m.revision, "revision", "The revision to go back to.")
+	s.BoolVar(&spec.Wait, "wait", "Whether to wait, as Helm 3 does, until Pods, workloads, claims and Services are ready.").Default(false)
+	s.BoolVar(&spec.WaitForJobs, "wait_for_jobs", "With `wait`, whether to also wait until the release's Jobs have ended.").Default(false)
 	m.limits.declare(s)
-	s.Bool(&spec.NoHooks, "disable_hook", "Whether to skip the chart's hooks.").Default(false)
-	s.Bool(&spec.CleanupOnFail, "cleanup_on_fail", "Whether a failed rollback deletes the objects that it created.").Default(false)
-	s.Bool(&spec.Force, "force", "Whether to replace objects instead of patching them.").Default(false)
+	s.BoolVar(&spec.NoHooks, "disable_hook", "Whether to skip the chart's hooks.").Default(false)
+	s.BoolVar(&spec.CleanupOnFail, "cleanup_on_fail", "Whether a failed rollback deletes the objects that it created.").Default(false)
+	s.BoolVar(&spec.Force, "force", "Whether to replace objects instead of patching them.").Default(false)
 	declareRecreate(s, spec)
-	s.Bool(&spec.ForceConflicts, "force_conflicts", "Whether to take fields from other managers. It implies server-side apply.").
+	s.BoolVar(&spec.ForceConflicts, "force_conflicts", "Whether to take fields from other managers. It implies server-side apply.").
 		Default(false)
-	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff and the logs of hooks show the values of Secrets.").Default(false)
+	s.BoolVar(&m.showSecrets, "show_secrets", "Whether the diff and the logs of hooks show the values of Secrets.").Default(false)
 	m.connection.declare(s)
 	s.MutuallyExclusive("wait_timeout", "timeout")
 }
@@ -79,18 +79,18 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err := cmp.Or(m.applyTo(&m.spec, home), m.spec.Validate()); err != nil {
 		return nil, err
 	}
-	target, err := m.target(t, home, m.namespace, m.name)
+	manager, err := m.target(t, home, m.namespace, m.name)
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := target.RollBack(ctx, int(m.revision), m.spec)
+	outcome, err := manager.RollBack(ctx, int(m.revision), m.spec)
 	result := task.Result{"changed": outcome.Changed && (err == nil || !t.Check)}
 	if err == nil {
 		result["status"] = statusOf(outcome.Revision)
 	} else if outcome.Revision != nil && !t.Check {
 		result["status"] = failedStatus(outcome.Revision)
 	}
-	t.View.ShowSecrets = m.showSecrets
+	t.DisplaySettings.ShowSecrets = m.showSecrets
 	showHookLogs(t, result, outcome.HookRuns)
 	t.Notices.Releases = outcome.ReleaseChanges()
 	t.AddDiffList(result)

@@ -37,15 +37,17 @@ type templateModule struct {
 
 func (m *templateModule) Declare(s *option.Set) {
 	m.chart.declare(s).Required()
-	s.Bool(&m.chart.source.Insecure, "insecure_registry", "Whether to skip checking the certificate of the chart's server.").Default(false)
-	s.String(&m.template.Name, "release_name", "The release's name; by default `release-name`.").Aliases("name")
-	s.String(&m.template.Namespace, "release_namespace",
+	s.BoolVar(&m.chart.source.Insecure, "insecure_registry",
+		"Whether to skip checking the certificate of the chart's server.").Default(false)
+	s.StringVar(&m.template.Name, "release_name", "The release's name; by default `release-name`.").Aliases("name")
+	s.StringVar(&m.template.Namespace, "release_namespace",
 		"The release's namespace; by default `HELM_NAMESPACE`, the kubeconfig context's, or `default`.")
-	s.Bool(&m.template.IncludeCRDs, "include_crds", "Whether to include the chart's `crds/`.").Default(false)
-	s.Bool(&m.template.NoHooks, "disable_hook", "Whether to leave out hooks.").Default(false)
-	s.Strings(&m.template.ShowOnly, "show_only", "The only templates to render, as paths or patterns such as `templates/*.yaml`.").
+	s.BoolVar(&m.template.IncludeCRDs, "include_crds", "Whether to include the chart's `crds/`.").Default(false)
+	s.BoolVar(&m.template.NoHooks, "disable_hook", "Whether to leave out hooks.").Default(false)
+	s.StringsVar(&m.template.ShowOnly, "show_only", "The only templates to render, as paths or patterns such as `templates/*.yaml`.").
 		Default([]any{})
-	s.Path(&m.outputDir, "output_dir", "A folder to write the manifests to, in place of `stdout`. Files of the same names are overwritten.")
+	s.PathVar(&m.outputDir, "output_dir",
+		"A folder to write the manifests to, in place of `stdout`. Files of the same names are overwritten.")
 	declareBinaryPath(s)
 }
 

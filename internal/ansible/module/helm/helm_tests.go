@@ -14,7 +14,7 @@ import (
 // This file is not named helm_test.go, because Go would treat that as a test file.
 
 var testPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_test", Group: "helm", Diff: true, Access: run.Writes,
+	Kind: task.Module, Name: "helm_test", Group: "helm", Diff: true, Access: run.WritesObjects,
 	Summary: "Run the tests of a Helm release",
 	Description: "Runs the release's test hooks in order, as `helm test` does, and fails at the first that fails. " +
 		"A test creates objects, so the task reports a change. Check mode only asks the server whether it would accept them.",
@@ -46,13 +46,13 @@ type testModule struct {
 }
 
 func (m *testModule) Declare(s *option.Set) {
-	s.String(&m.name, "release_name", "The release's name.").Aliases("name").Required()
-	s.String(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
-	s.Strings(&m.filter.Only, "include",
+	s.StringVar(&m.name, "release_name", "The release's name.").Aliases("name").Required()
+	s.StringVar(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
+	s.StringsVar(&m.filter.Only, "include",
 		"The names of the only tests to run. Name also the test hooks that they need, such as a ConfigMap.")
-	s.Strings(&m.filter.Except, "exclude", "The names of tests to leave out.")
-	s.String(&m.timeout, "timeout", "How long each test may take, such as `90s` or `10m`. The default is `5m`.")
-	s.Bool(&m.showSecrets, "show_secrets", "Whether the logs and the diff show the values of Secrets.").Default(false)
+	s.StringsVar(&m.filter.Except, "exclude", "The names of tests to leave out.")
+	s.StringVar(&m.timeout, "timeout", "How long each test may take, such as `90s` or `10m`. The default is `5m`.")
+	s.BoolVar(&m.showSecrets, "show_secrets", "Whether the logs and the diff show the values of Secrets.").Default(false)
 	m.declare(s)
 }
 
@@ -63,12 +63,12 @@ func (m *testModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	target, err := m.target(t, home, m.namespace, m.name)
+	manager, err := m.target(t, home, m.namespace, m.name)
 	if err != nil {
 		return nil, err
 	}
-	tests, outcome, err := target.RunTests(ctx, m.filter, limit)
-	t.View.ShowSecrets = m.showSecrets
+	tests, outcome, err := manager.RunTests(ctx, m.filter, limit)
+	t.DisplaySettings.ShowSecrets = m.showSecrets
 	rows := []map[string]any{}
 	for _, test := range tests {
 		log := ""

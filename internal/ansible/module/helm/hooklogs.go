@@ -18,14 +18,14 @@ func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
 	text := strings.ToValidUTF8(strings.Join(pods, ""), "\uFFFD")
 	switch {
 	case log.ReadError != nil:
-		return t.View.Redactor.MaskMessage(fmt.Sprintf("(It cannot be read: %v)\n", log.ReadError))
-	case t.View.ShowSecrets:
+		return t.DisplaySettings.Redactor.MaskMessage(fmt.Sprintf("(It cannot be read: %v)\n", log.ReadError))
+	case t.DisplaySettings.ShowSecrets:
 		return text
 	case log.UnreadableSecret != "":
 		return fmt.Sprintf("(It is not shown, because the Secret %s cannot be read, and so cannot be masked. "+
 			"Set show_secrets: true to see it.)\n", log.UnreadableSecret)
 	}
-	return t.View.Redactor.MaskLog(text, log.Secrets)
+	return t.DisplaySettings.Redactor.MaskLog(text, log.Secrets)
 }
 
 // showHookLogs puts the logs that hooks ask to show at the start of stderr, as Helm does. For a failed hook, it also

@@ -19,12 +19,12 @@ type limits struct {
 }
 
 func (l *limits) declare(s *option.Set) {
-	s.String(&l.timeout, "timeout", "How long each wait and each hook may take, such as `90s` or `10m`. The default is `5m`.")
-	s.String(&l.recoverAfter, "recover_pending_after",
+	s.StringVar(&l.timeout, "timeout", "How long each wait and each hook may take, such as `90s` or `10m`. The default is `5m`.")
+	s.StringVar(&l.recoverAfter, "recover_pending_after",
 		"How long a revision may be pending, such as `30m`, before it counts as left by a killed run. "+
 			"It is then marked as failed, and the task goes on. Choose more than any run takes.")
-	s.OptionalInt(&l.historyMax, "history_max", "How many revisions to keep; 0 keeps all. The default is `HELM_MAX_HISTORY`, or 10.")
-	s.String(&l.waitTimeout, "wait_timeout", "The older name of `timeout`.")
+	s.OptionalIntVar(&l.historyMax, "history_max", "How many revisions to keep; 0 keeps all. The default is `HELM_MAX_HISTORY`, or 10.")
+	s.StringVar(&l.waitTimeout, "wait_timeout", "The older name of `timeout`.")
 }
 
 func (l *limits) applyTo(spec *release.Spec, home *home.Home) (err error) {

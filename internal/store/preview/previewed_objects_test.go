@@ -37,21 +37,21 @@ func TestWhatALaterTaskRemembers(t *testing.T) {
 			folder := &runfolder.Folder{Path: path, Key: []byte("key")}
 			shared, err := folder.ReadAndLock(t.Context(), "preview")
 			Must(t, err)
-			work(New(nil, Options{Memory: NewPreviewedObjects(shared)}))
+			work(New(nil, Options{PreviewedObjects: NewPreviewedObjects(shared)}))
 			_, err = folder.Close()
 			Must(t, err)
 		}
 		for _, m := range c.writes {
 			task(func(l *Layer) {
-				e, remembered := l.memory.entry(m.Ref)
+				e, remembered := l.previewed.entry(m.Ref)
 				if !remembered {
 					e = entry{Stored: m.Live, Now: m.Live}
 				}
-				l.memory.remember(e, m, m.Target)
+				l.previewed.remember(e, m, m.Target)
 			})
 		}
 		task(func(l *Layer) {
-			Equal(t, name, []bool{l.RealVersionOf(first.Ref) != nil, l.memory.wasDeletedWithDependants("u")},
+			Equal(t, name, []bool{l.RealVersionOf(first.Ref) != nil, l.previewed.wasDeletedWithDependants("u")},
 				[]bool{c.stored, c.takesDependants})
 		})
 	}

@@ -25,7 +25,7 @@ const reasonPythonPackages = "among Python's packages"
 
 // CollectionsPath returns Ansible's collections path. It asks ansible-config, which also reads ansible.cfg, and falls back
 // to the environment if that program is not installed.
-func CollectionsPath(ctx context.Context) (places []SearchFolder) {
+func CollectionsPath(ctx context.Context) (folders []SearchFolder) {
 	paths, origin := pathFromEnvironment()
 	if configured, from := listSetting(ctx, "COLLECTIONS_PATHS"); len(configured) > 0 {
 		paths = configured
@@ -33,9 +33,9 @@ func CollectionsPath(ctx context.Context) (places []SearchFolder) {
 	}
 	for _, path := range paths {
 		absolute, _ := filepath.Abs(text.ExpandPath(path))
-		places = append(places, SearchFolder{collectionsRoot(absolute), "on the collections path (" + origin + ")"})
+		folders = append(folders, SearchFolder{collectionsRoot(absolute), "on the collections path (" + origin + ")"})
 	}
-	return places
+	return folders
 }
 
 func pathFromEnvironment() (paths []string, origin string) {
@@ -53,18 +53,18 @@ func pathFromEnvironment() (paths []string, origin string) {
 func WithSitePackagesFolders(ctx context.Context, searchPath []SearchFolder) []SearchFolder {
 	var listed map[string]any
 	runAnsibleJSON(ctx, &listed, "ansible-galaxy", "collection", "list", "--format", "json")
-	places := slices.Clone(searchPath)
+	folders := slices.Clone(searchPath)
 	for _, folder := range slices.Sorted(maps.Keys(listed)) {
-		if root := collectionsRoot(folder); indexOfFolder(places, root) < 0 {
-			places = append(places, SearchFolder{root, reasonPythonPackages})
+		if root := collectionsRoot(folder); indexOfFolder(folders, root) < 0 {
+			folders = append(folders, SearchFolder{root, reasonPythonPackages})
 		}
 	}
-	return places
+	return folders
 }
 
-// indexOfFolder returns the index of the place whose folder is root, or -1.
-func indexOfFolder(places []SearchFolder, root string) int {
-	return slices.IndexFunc(places, func(place SearchFolder) bool { return sameFolder(place.Root, root) })
+// indexOfFolder returns the index of the search folder with this root, or -1.
+func indexOfFolder(folders []SearchFolder, root string) int {
+	return slices.IndexFunc(folders, func(folder SearchFolder) bool { return sameFolder(folder.Root, root) })
 }
 
 func sameFolder(a, b string) bool {
