@@ -12,7 +12,7 @@ import (
 
 // writeCRD gives the chart a CRD whose last version is the stored version. The CRD also has fields that the server
 // drops, such as status.
-func (l *lab) writeCRD(versions ...string) {
+func (l *fixture) writeCRD(versions ...string) {
 	var all []string
 	for i, name := range versions {
 		all = append(all, fmt.Sprintf(`{name: %s, served: true, storage: %v, deprecated: false, subresources: {status: {}},
@@ -26,7 +26,7 @@ func (l *lab) writeCRD(versions ...string) {
 }
 
 func TestCRDsThatHelmDoesNotUpgrade(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	name := "gadgets." + l.ns + ".example.com"
 	versions := func() int { return len(l.Get(t, "CustomResourceDefinition", "", name).List("spec", "versions")) }
 	l.try("helm", "")
@@ -54,7 +54,7 @@ func TestCRDsThatHelmDoesNotUpgrade(t *testing.T) {
 // The server needs a moment to start using a changed schema, and longer for a large schema. Until then it drops the new
 // fields from objects.
 func TestAnUpgradeKeepsAFieldThatItsCRDGains(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	write := func(count int) {
 		var fields []string
 		for i := range count {

@@ -10,7 +10,7 @@ func TestDriftCanWarnFailOrBeIgnored(t *testing.T) {
 	t.Parallel()
 	for _, serverSide := range []string{"false", "true"} {
 		t.Run("server-side "+serverSide, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.try("helm", "server_side: '%s'", serverSide)
 			l.expect("ok", "helm", "drift: fail")
 			l.Kubectl(t, "-n", l.ns, "patch", "configmap", "app", "-p", `{"data": {"colour": "black", "size": null}}`)

@@ -12,8 +12,8 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
-// lab has a namespace, and the release "app" of a chart in a folder of its own.
-type lab struct {
+// fixture has a namespace, and the release "app" of a chart in a folder of its own.
+type fixture struct {
 	Cluster
 	*testing.T
 	ns, chart string
@@ -30,9 +30,9 @@ const templates = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data
 {apiVersion: v1, kind: Secret, metadata: {name: only-red}, stringData: {password: planted-password} }
 {{- end }}`
 
-func newLab(t *testing.T) *lab {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	l := &lab{Cluster: SharedCluster(t, Newest), T: t, chart: t.TempDir()}
+	l := &fixture{Cluster: SharedCluster(t, Newest), T: t, chart: t.TempDir()}
 	l.ns, l.engine = l.NewNamespace(t), ModuleRunner{Kubeconfig: l.Kubeconfig, Diff: true}
 	WriteFile(t, l.chart, "Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, appVersion: '7'}")
 	WriteFile(t, l.chart, "values.yaml", "{colour: red, replicas: 0}")
@@ -40,8 +40,8 @@ func newLab(t *testing.T) *lab {
 	return l
 }
 
-// try runs a module in the lab's namespace. A Helm module gets the lab's release.
-func (l *lab) try(module, args string, values ...any) object.Object {
+// try runs a module in the fixture's namespace. A Helm module gets the fixture's release.
+func (l *fixture) try(module, args string, values ...any) object.Object {
 	l.Helper()
 	engine, own := l.engine, ""
 	if strings.HasPrefix(module, "helm") {
@@ -55,7 +55,7 @@ func (l *lab) try(module, args string, values ...any) object.Object {
 
 // expect runs a module and checks its outcome, which is "ok", "changed" or "failed". It also checks that check mode
 // predicts that outcome.
-func (l *lab) expect(outcome, module, args string, values ...any) object.Object {
+func (l *fixture) expect(outcome, module, args string, values ...any) object.Object {
 	l.Helper()
 	var result object.Object
 	for _, l.engine.Check = range []bool{true, false} {
@@ -72,9 +72,9 @@ func (l *lab) expect(outcome, module, args string, values ...any) object.Object 
 	return result
 }
 
-func (l *lab) colour() string { return l.Get(l, "ConfigMap", l.ns, "app").String("data", "colour") }
+func (l *fixture) colour() string { return l.Get(l, "ConfigMap", l.ns, "app").String("data", "colour") }
 
-func (l *lab) statuses() (all []string) {
+func (l *fixture) statuses() (all []string) {
 	for _, row := range l.try("helm_info", "history: true").MapsAt("history") {
 		all = append(all, row.String("status"))
 	}

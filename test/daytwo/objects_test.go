@@ -10,7 +10,7 @@ import (
 )
 
 func TestWaitingForAField(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	Contains(t, l.expect("failed", "k8s", "kind: ConfigMap, name: a, wait_for: {path: '.data[k'}")["msg"], "wait_for", "not a JSONPath")
 	Equal(t, "written", l.ObjectNames(t, "ConfigMap", l.ns), []string{})
 	Contains(t, l.try("k8s_info", "kind: ConfigMap, name: a, wait_timeout: 0, wait_for: {path: .data.k}")["msg"], "wait_for was not met")
@@ -32,7 +32,7 @@ func TestWaitingForAField(t *testing.T) {
 }
 
 func TestSubresources(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.%s.example.com},
   spec: {group: %[1]s.example.com,
   scope: Namespaced, names: {kind: Pool, plural: pools}, versions: [{name: v1, served: true, storage: true,
@@ -58,7 +58,7 @@ func TestSubresources(t *testing.T) {
 }
 
 func TestATokenRequest(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	const request = "{apiVersion: authentication.k8s.io/v1, kind: TokenRequest, metadata: {name: viewer}, spec: {expirationSeconds: 600}}"
 	Contains(t, l.try("k8s", "definition: %s", request)["msg"], `serviceaccounts "viewer" not found`)
 	l.Apply(t, l.ns, "{kind: ServiceAccount, metadata: {name: viewer}}")
@@ -85,7 +85,7 @@ func TestSwitchingToAnotherAlternative(t *testing.T) {
 			"Deployment": "strategy: {type: Recreate},", "StatefulSet": "updateStrategy: {type: OnDelete},",
 		} {
 			t.Run(name+" "+kind, func(t *testing.T) {
-				l := newLab(t)
+				l := newFixture(t)
 				l.expect("changed", "k8s", workload+", %s", kind, "minReadySeconds: 1,", "httpGet", mode)
 				switched := l.expect("changed", "k8s", workload+", %s", kind, other, "tcpSocket", mode)
 				Contains(t, switched.Get("diff", "before"), "rollingUpdate", "httpGet")
@@ -107,7 +107,7 @@ func TestAPriorityLevelStopsQueuing(t *testing.T) {
   definition: {spec: {type: Limited, limited: {limitResponse: {type: %s}}}}, %s`
 	for name, mode := range modes {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.expect("changed", "k8s", level, l.ns, "Queue, queuing: {}", mode)
 			l.expect("changed", "k8s", level, l.ns, "Reject", mode)
 			l.expect("ok", "k8s", level, l.ns, "Reject", mode)
@@ -116,7 +116,7 @@ func TestAPriorityLevelStopsQueuing(t *testing.T) {
 }
 
 func TestAnOverlayThatUsesAFileAboveIt(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	ansible := Ansible{Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: t.TempDir()}
 	WriteFile(t, ansible.Dir, "shared.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}}")
 	overlay := filepath.Dir(WriteFile(t, ansible.Dir, "overlay/kustomization.yaml", "resources: [../shared.yaml]"))

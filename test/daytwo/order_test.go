@@ -57,7 +57,7 @@ func TestAServiceCanTakeTheNodePortThatAnotherReleases(t *testing.T) {
 		{"hawser apply", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			l, base := newLab(t), 30001+10*i // The server hands out the lowest ports last.
+			l, base := newFixture(t), 30001+10*i // The server hands out the lowest ports last.
 			ansible := Ansible{Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: t.TempDir()}
 			hawser := func(args ...string) string {
 				printed, _ := ansible.HawserCommand(t, args...).CombinedOutput()

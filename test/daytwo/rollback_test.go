@@ -11,7 +11,7 @@ import (
 )
 
 func TestRollingBackToARevision(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	Contains(t, l.expect("failed", "helm_rollback", "")["msg"], "it is not installed")
 	Equal(t, "no history", l.try("helm_info", "history: true")["history"], []any{})
 	l.expect("changed", "helm", "")
@@ -36,7 +36,7 @@ func TestRollingBackToARevision(t *testing.T) {
 }
 
 func TestRollingBackAFailure(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.try("helm", "values: {replicas: -1}")
 	Contains(t, l.expect("failed", "helm_rollback", "")["msg"], "none of its revisions was deployed")
 	l.expect("changed", "helm", "")
@@ -50,7 +50,7 @@ func TestRollingBackAFailure(t *testing.T) {
 }
 
 func TestARollbackDeletesWhatAFailedOneLeft(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.try("helm", "values: {colour: green}")
 	l.try("helm", "")
 	direct := l.engine.Kubeconfig
@@ -69,7 +69,7 @@ func TestARollbackDeletesWhatAFailedOneLeft(t *testing.T) {
 }
 
 func TestARollbacksHooks(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	WriteFile(t, l.chart, "templates/hook.yaml",
 		`{apiVersion: batch/v1, kind: Job, metadata: {name: undo, annotations: {helm.sh/hook: pre-rollback} },
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: lab.test/a}]} } } }`)
@@ -84,7 +84,7 @@ func TestGettingPastAPendingRevision(t *testing.T) {
 	t.Parallel()
 	for module, want := range map[string]string{"helm": "green", "helm_rollback": "red"} {
 		t.Run(module, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.try("helm", "")
 			engine := ModuleRunner{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}
 			killed := engine.Command(t, "helm",
@@ -107,7 +107,7 @@ func TestGettingPastAPendingRevision(t *testing.T) {
 }
 
 func TestAPlanPreviewsAndGuardsTheseTasks(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	ansible := Ansible{
 		Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: t.TempDir(), Args: []string{"-e", "ns=" + l.ns, "-e", "chart=" + l.chart},
 	}

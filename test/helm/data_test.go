@@ -27,7 +27,7 @@ spec: {%s paused: true, selector: {matchLabels: {app: web} },
 }
 
 // gadgets returns the CRD of the test's own Gadget, whose last version is the stored one.
-func (l lab) gadgets(versions ...string) string {
+func (l fixture) gadgets(versions ...string) string {
 	var defined []string
 	for i, version := range versions {
 		defined = append(defined, fmt.Sprintf("{name: %s, served: true, storage: %t, "+
@@ -39,12 +39,12 @@ func (l lab) gadgets(versions ...string) string {
 		l.ns, strings.Join(defined, ", "))
 }
 
-func (l lab) gadget(version, metadata, spec string) string {
+func (l fixture) gadget(version, metadata, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: %s.test/%s, kind: Gadget, metadata: {%s}, spec: {%s} }\n", l.ns, version, metadata, spec)
 }
 
 // expectPresent checks that an object exists and is not being deleted. If uid is not empty, the object must have that UID.
-func (l lab) expectPresent(kind, name, uid string) {
+func (l fixture) expectPresent(kind, name, uid string) {
 	l.t.Helper()
 	live := l.Get(l.t, kind, l.ns, name)
 	if live == nil || live.IsTerminating() || uid != "" && live.UID() != uid {
@@ -54,7 +54,7 @@ func (l lab) expectPresent(kind, name, uid string) {
 
 // expectKept checks that the preview and the real run both make the wanted changes, and both warn of an object that they do
 // not delete.
-func (l lab) expectKept(chart, options, warning string, want ...string) {
+func (l fixture) expectKept(chart, options, warning string, want ...string) {
 	l.t.Helper()
 	preview, real := l.expectChanges(chart, options, want...)
 	testenv.Contains(l.t, preview["warnings"], warning)
@@ -74,7 +74,7 @@ func TestAKeptObjectIsLeftAndNamed(t *testing.T) {
 	} {
 		for _, options := range []string{"", "state: absent"} {
 			t.Run(name+" "+options, func(t *testing.T) {
-				l := newLab(t)
+				l := newFixture(t)
 				l.helm(l.chart(greeter+template), "")
 				if !strings.Contains(template, keepPolicy) {
 					l.kubectl("annotate", "pvc/data", "helm.sh/resource-policy=keep")
@@ -87,7 +87,7 @@ func TestAKeptObjectIsLeftAndNamed(t *testing.T) {
 }
 
 func TestAReplacementKeepsAPolicyThatWasAddedByHand(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "")
 	l.kubectl("annotate", "configmap/words", "helm.sh/resource-policy=keep")
 	l.helm(l.chart(greeter), "force: true")
@@ -103,7 +103,7 @@ func TestACRDThatMovesToTheCRDsFolderStays(t *testing.T) {
 		"of a subchart":     {"", "charts/crds/crds/gadget.yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.helm(l.chart(l.gadgets("v1")+greeter), "wait: true")
 			l.Apply(t, l.ns, l.gadget("v1", "name: mine", ""))
 			moved := l.chart("", c.file, l.gadgets("v1"), "charts/crds/Chart.yaml", "{apiVersion: v2, name: crds, version: 1.0.0}")
@@ -132,7 +132,7 @@ func TestAnObjectThatBecomesAHookStays(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			chart := func(annotations string) string {
 				if c.kind == "ConfigMap" {
 					return l.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: data, annotations: {" + annotations + "} } }")
@@ -151,7 +151,7 @@ func TestAnObjectThatBecomesAHookStays(t *testing.T) {
 }
 
 func TestAKeptHookIsUpdatedInPlace(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(strings.Replace(greeter, "name: words",
 		"name: words\n  annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "+keepPolicy+"}", 1))
 	l.helm(chart, "")
@@ -170,7 +170,7 @@ func TestAHookOverwritesNothingThatHelmWouldRefuse(t *testing.T) {
 		"it is another release's":          {keepPolicy + ", meta.helm.sh/release-name: other", "before-hook-creation"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: taken, annotations: {%s}}, data: {only: copy}}", c.existing)
 			l.fails(l.chart(hook("name: taken", "pre-install", c.policy)+"data: {only: new}"), "", "already exists")
 			testenv.Equal(t, "its data", l.data("taken")["only"], "copy")
@@ -179,14 +179,14 @@ func TestAHookOverwritesNothingThatHelmWouldRefuse(t *testing.T) {
 }
 
 func TestAnImmutableObjectThatBecomesAHookIsNotRecreatedUnasked(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(immutableConfigMap("a", "")), "")
 	l.fails(l.chart(immutableConfigMap("b", "helm.sh/hook: pre-upgrade")), "", "set recreate: true")
 	l.expect("ConfigMap", "frozen", "{k: a}", "data")
 }
 
 func TestAHookThatHoldsWhatStaysIsNotDeleted(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	const runs = "helm.sh/hook: 'pre-install,pre-upgrade'"
 	team := l.ns + "-team"
 	chart := l.chart(claim("data", runs) + workload("", mountsData, "") + strings.Replace(namespace(team),
@@ -200,14 +200,14 @@ func TestAHookThatHoldsWhatStaysIsNotDeleted(t *testing.T) {
 }
 
 func TestAnObjectThatIsAlsoANewHookEndsAsTheManifestSays(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "")
 	l.helm(l.chart(greeter+hook("name: words", "pre-upgrade", "before-hook-creation")+"data: {migrate: x}"), "")
 	l.expect("ConfigMap", "words", "{greeting: hello}", "data")
 }
 
 func TestAHelmTestKeepsAMountedClaim(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", mountsData, "")), "")
 	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
 	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
@@ -220,7 +220,7 @@ func TestAHelmTestKeepsAMountedClaim(t *testing.T) {
 }
 
 func TestATypedListWhoseItemsHaveNoKind(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart("{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: '{{ .Values.name }}'} }]}")
 	l.helm(chart, "values: {name: a}")
 	l.expectChanges(chart, "values: {name: b}", "+ConfigMap b", "-ConfigMap a")
@@ -230,7 +230,7 @@ func TestATypedListWhoseItemsHaveNoKind(t *testing.T) {
 const mountsData = "volumes: [{name: v, persistentVolumeClaim: {claimName: data} }],"
 
 func TestAClaimThatIsStillMountedStays(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(claim("data", "")+claim("unused", "")+workload("", mountsData, "")), "")
 	l.expectKept(l.chart(workload("", mountsData, "")), "",
 		"/data is not deleted, because Deployment "+l.ns+"/web still mounts it", "-PersistentVolumeClaim unused")
@@ -240,7 +240,7 @@ func TestAClaimThatIsStillMountedStays(t *testing.T) {
 func TestNoKeptObjectIsDeletedByACascade(t *testing.T) {
 	t.Parallel()
 	t.Run("a claim of an owner", func(t *testing.T) {
-		l := newLab(t)
+		l := newFixture(t)
 		l.Apply(t, "", l.gadgets("v1"))
 		l.helm(l.chart(l.gadget("v1", "name: db", "")), "")
 		l.Apply(t, l.ns, strings.Replace(claim("data", ""), "name: data",
@@ -250,13 +250,13 @@ func TestNoKeptObjectIsDeletedByACascade(t *testing.T) {
 			"/db is not deleted, because PersistentVolumeClaim "+l.ns+"/data would go with it", "+Deployment web")
 	})
 	t.Run("a kept object of a CRD", func(t *testing.T) {
-		l := newLab(t)
+		l := newFixture(t)
 		l.helm(l.chart(l.gadgets("v1")+greeter), "wait: true")
 		l.Apply(t, l.ns, l.gadget("v1", "name: mine, annotations: {"+keepPolicy+"}", ""))
 		l.expectKept(l.chart(""), "state: absent", "because Gadget "+l.ns+"/mine would go with it", "-ConfigMap words")
 	})
 	t.Run("what an earlier upgrade kept in a namespace", func(t *testing.T) {
-		l := newLab(t)
+		l := newFixture(t)
 		team := l.ns + "-team"
 		l.helm(l.chart(greeter+namespace(team)+
 			strings.Replace(claim("data", keepPolicy), "name: data", "name: data, namespace: "+team, 1)), "")

@@ -15,27 +15,27 @@ import (
 )
 
 // serve serves a handler without TLS until the test ends.
-func (l lab) serve(handler http.Handler) *httptest.Server {
+func (l fixture) serve(handler http.Handler) *httptest.Server {
 	server := httptest.NewServer(handler)
 	l.t.Cleanup(server.Close)
 	return server
 }
 
 // editIndex replaces what matches a pattern in a folder's index.
-func (l lab) editIndex(dir, pattern, replacement string) {
+func (l fixture) editIndex(dir, pattern, replacement string) {
 	testenv.WriteFile(l.t, dir, "index.yaml", regexp.MustCompile(pattern).ReplaceAllString(l.read(dir, "index.yaml"), replacement))
 }
 
 // expectRender checks that helm_template gets version 1.0.0 of "demo", in check mode and for real.
-func (l lab) expectRender(options string, formatArgs ...any) {
+func (l fixture) expectRender(options string, formatArgs ...any) {
 	l.t.Helper()
-	for _, l := range []lab{l.check(), l} {
+	for _, l := range []fixture{l.check(), l} {
 		testenv.Contains(l.t, l.engine.Run(l.t, "helm_template", "{"+options+"}", formatArgs...)["stdout"], "v1.0.0")
 	}
 }
 
 func TestAnIndexThatNamesARegistry(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir, registry := l.publish(t.TempDir(), "1.0.0"), newRegistry()
 	var busy atomic.Bool
 	base := strings.Replace(l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -55,7 +55,7 @@ func TestAnIndexThatNamesARegistry(t *testing.T) {
 }
 
 func TestAnIndexWhoseDigestsAreNotSHA256(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir := l.publish(t.TempDir(), "1.0.0")
 	l.editIndex(dir, `digest: \w+`, "digest: d41d8cd98f00b204e9800998ecf8427e")
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", l.serve(http.FileServer(http.Dir(dir))).URL)
@@ -64,14 +64,14 @@ func TestAnIndexWhoseDigestsAreNotSHA256(t *testing.T) {
 }
 
 func TestSpaceAroundAChartsName(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	archive := l.publish(t.TempDir(), "1.0.0") + "/demo-1.0.0.tgz\n"
 	l.run(testenv.Incumbent, "helm", "template", archive)
 	l.expectRender("chart_ref: %q", archive)
 }
 
 func TestADownloaderPluginGetsTheTLSFiles(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir, plugin := l.publish(t.TempDir(), "1.0.0"), l.home+"/.local/share/helm/plugins/shelf"
 	testenv.WriteFile(t, plugin, "plugin.yaml", "name: shelf\nversion: 1.0.0\ndownloaders: [{command: get, protocols: [shelf]}]\n")
 	script := fmt.Sprintf("#!/bin/sh\ntest \"$3\" = %q && cat %q/\"${4##*/}\"\n", l.CAFile, dir)
@@ -83,7 +83,7 @@ func TestADownloaderPluginGetsTheTLSFiles(t *testing.T) {
 }
 
 func TestAPreviewOfDependenciesUsesTheCachedIndexes(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	files := http.FileServer(http.Dir(l.publish(t.TempDir(), "1.0.0")))
 	url, gone := l.serve(files).URL, l.serve(files)
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", url)
@@ -94,7 +94,7 @@ func TestAPreviewOfDependenciesUsesTheCachedIndexes(t *testing.T) {
 }
 
 func TestADownloadThatStalls(t *testing.T) {
-	l := newLab(t).with("HAWSER_REQUEST_TIMEOUT=1")
+	l := newFixture(t).with("HAWSER_REQUEST_TIMEOUT=1")
 	server := l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write([]byte("apiVersion: v1\n"))
 		w.(http.Flusher).Flush()
@@ -108,14 +108,14 @@ func TestADownloadThatStalls(t *testing.T) {
 }
 
 func TestAnEmptyFileOfLogins(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	host := l.registry()
 	testenv.WriteFile(t, l.home, ".config/helm/registry/config.json", "")
 	l.expectChangeOnce("helm_registry_auth", "{host: %q, %s}", host, login)
 }
 
 func TestACredentialHelperOfDocker(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	host, bin := l.registry(), t.TempDir()
 	script := fmt.Sprintf("#!/bin/sh\necho '{\"Username\": \"deploy\", \"Secret\": %q}'\n", password)
 	testenv.Must(t, os.Chmod(testenv.WriteFile(t, bin, "docker-credential-test", script), 0o755))
@@ -126,7 +126,7 @@ func TestACredentialHelperOfDocker(t *testing.T) {
 }
 
 func TestARepositoryBehindAProxy(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	files := http.FileServer(http.Dir(l.publish(t.TempDir(), "1.0.0")))
 	proxy := l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		testenv.Equal(t, "host", r.Host, "charts.test")
@@ -139,7 +139,7 @@ func TestARepositoryBehindAProxy(t *testing.T) {
 }
 
 func TestADependencyInARepositoryWithTwoNames(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir := l.publish(t.TempDir(), "0.9.0")
 	url := l.serve(http.FileServer(http.Dir(dir))).URL
 	for _, name := range []string{"first", "second"} {

@@ -16,7 +16,7 @@ const (
 )
 
 func TestTheLastKeysOfASecretAreRemoved(t *testing.T) {
-	eachMethod(t, func(l lab, install, upgrade string) {
+	eachMethod(t, func(l fixture, install, upgrade string) {
 		const secret = "{apiVersion: v1, kind: Secret, metadata: {name: login}, "
 		l.helm(l.chart(secret+"stringData: {a: one}, data: {b: eA==} }"), install)
 		l.expectUpgrade(l.chart(secret+"data: {} }"), upgrade, "~Secret login")
@@ -25,7 +25,7 @@ func TestTheLastKeysOfASecretAreRemoved(t *testing.T) {
 }
 
 func TestADroppedMappingGoesWithAKeyThatWasEditedByHand(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, "", l.gadgets("v1"))
 	l.helm(l.chart(l.gadget("v1", "name: gear", "size: 1, inner: {a: x, b: x}")), "")
 	l.Apply(t, l.ns, l.gadget("v1", "name: gear", "inner: {b: hand}"))
@@ -39,7 +39,7 @@ func TestAChartEmptiesAFieldOfACustomObject(t *testing.T) {
 	t.Parallel()
 	for name, schema := range map[string]string{"without a schema": anyFields, "with a schema": limitsAndPorts} {
 		t.Run(name, func(t *testing.T) {
-			eachMethod(t, func(l lab, install, upgrade string) {
+			eachMethod(t, func(l fixture, install, upgrade string) {
 				l.Apply(l.t, "", strings.Replace(l.gadgets("v1"), anyFields, schema, 1))
 				l.helm(l.chart(l.gadget("v1", "name: gear", "limits: {cpu: a}, ports: [{name: a}]")), install)
 				for _, spec := range []string{"limits: {}, ports: [{name: a}]", "limits: {}, ports: []", "ports: [{name: b}]", ""} {
@@ -52,7 +52,7 @@ func TestAChartEmptiesAFieldOfACustomObject(t *testing.T) {
 }
 
 func TestAChartEmptiesAMappingThatHoldsANull(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, "", l.gadgets("v1"))
 	l.helm(l.chart(l.gadget("v1", "name: gear", "limits: {cpu: null, memory: a}")), "server_side: true")
 	l.expectUpgrade(l.chart(l.gadget("v1", "name: gear", "limits: {}")), "", "~Gadget gear")
@@ -60,7 +60,7 @@ func TestAChartEmptiesAMappingThatHoldsANull(t *testing.T) {
 }
 
 func TestEmptyingAListThatAnOperatorHasAddedToIsRefusedBeforeAnyWrite(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, "", strings.Replace(l.gadgets("v1"), anyFields, limitsAndPorts, 1))
 	l.helm(l.chart(l.gadget("v1", "name: gear", "ports: [{name: a}, {name: b}]")), "server_side: true")
 	l.kubectl("patch", "gadgets."+l.ns+".test/gear", "--field-manager=operator", "--type=json",
@@ -72,7 +72,7 @@ func TestEmptyingAListThatAnOperatorHasAddedToIsRefusedBeforeAnyWrite(t *testing
 }
 
 func TestADroppedMappingStaysIfSomebodyHasAppliedIt(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, "", l.gadgets("v1"))
 	l.helm(l.chart(l.gadget("v1", "name: gear", "size: 1, tls: {a: x}")), "")
 	l.kubectl("apply", "--server-side", "-f", testenv.WriteFile(t, l.home, "gear.yaml", l.gadget("v1", "name: gear", "tls: {}")))

@@ -22,7 +22,7 @@ var everyWriteChart = greeter + "{{ if .Values.second }}\n" +
 	hook("name: before", "pre-install,pre-upgrade,pre-delete", "before-hook-creation") +
 	hook("generateName: once-", "post-upgrade", "hook-failed")
 
-func (l lab) history() (statuses []string) {
+func (l fixture) history() (statuses []string) {
 	for _, name := range l.ObjectNames(l.t, "Secret", l.ns) {
 		statuses = append(statuses, l.Get(l.t, "Secret", l.ns, name).Label("status"))
 	}
@@ -34,7 +34,7 @@ func TestAFaultOnAnyWrite(t *testing.T) {
 	t.Parallel()
 	for name, fault := range testenv.TransientFaults {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			chart, direct, struck := l.chart(everyWriteChart), l.engine.Kubeconfig, 0
 			for step, more := 0, true; more; step++ {
 				l.ns, more = l.NewNamespace(t), false
@@ -63,7 +63,7 @@ func TestAFaultOnAnyWrite(t *testing.T) {
 }
 
 func TestTheBaseRevisionMoves(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter + "{{ if .Values.theirs }}\n" + configMap("theirs", "") + "{{ end }}")
 	for step := 0; ; step++ {
 		l.ns = l.NewNamespace(t)
@@ -94,7 +94,7 @@ func TestTheBaseRevisionMoves(t *testing.T) {
 
 // At whichever point an upgrade interrupts an uninstall, a release that ends up deployed must still have its objects.
 func TestAnUpgradeDuringAnUninstall(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter + hook("name: first", "pre-delete", "before-hook-creation"))
 	for step := 0; ; step++ {
 		l.ns = l.NewNamespace(t)

@@ -16,7 +16,7 @@ import (
 )
 
 func TestBadChartsLeaveTheReleaseAlone(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "")
 	schema := l.chart(greeter, "values.schema.json",
 		"{\n\"properties\": {\n\"size\": {\"type\": \"integer\"},\n\"pin\": {\"pattern\": \"^[0-9]+$\"}\n}}")
@@ -31,7 +31,7 @@ func TestBadChartsLeaveTheReleaseAlone(t *testing.T) {
 		{schema, "timeout: soon", "write it like 90s"},
 		{"/no/such/chart", "", "not found"},
 	} {
-		for _, l := range []lab{l.check(), l} {
+		for _, l := range []fixture{l.check(), l} {
 			result := l.fails(bad.chart, bad.options, bad.want)
 			testenv.Equal(t, "changed", result["changed"], false)
 		}
@@ -41,7 +41,7 @@ func TestBadChartsLeaveTheReleaseAlone(t *testing.T) {
 }
 
 func TestABadTemplateInstallsNoCRD(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	shop := l.shop()
 	testenv.WriteFile(t, shop, "templates/bad.yaml", `{{ required "give a" .Values.a }}`)
 	l.fails(shop, "", "shop/templates/bad.yaml:1", "give a")
@@ -49,7 +49,7 @@ func TestABadTemplateInstallsNoCRD(t *testing.T) {
 }
 
 func TestARefusedObject(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter + strings.ReplaceAll(neverReady, "app: stuck", "app: {{ .Values.greeting }} "))
 	l.helm(chart, "values: {greeting: a}")
 	l.check().fails(chart, "values: {greeting: b}", "Deployment "+l.ns+"/stuck (demo/templates/all.yaml)", "immutable")
@@ -60,7 +60,7 @@ func TestARefusedObject(t *testing.T) {
 }
 
 func TestFailedWaits(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.fails(l.chart(greeter+neverReady), "atomic: true, timeout: 2s", "Deployment "+l.ns+"/stuck: ", "has been uninstalled")
 	testenv.Equal(t, "state", l.state(), "")
 
@@ -75,7 +75,7 @@ func TestFailedWaits(t *testing.T) {
 }
 
 // signalAt runs a task, and sends it a signal at its first request that contains a phrase.
-func (l lab) signalAt(phrase string, signal syscall.Signal, chart, options string) object.Object {
+func (l fixture) signalAt(phrase string, signal syscall.Signal, chart, options string) object.Object {
 	reached := make(chan struct{})
 	reach := sync.OnceFunc(func() { close(reached) })
 	l.engine.Kubeconfig = l.StartProxy(l.t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -102,7 +102,7 @@ func (l lab) signalAt(phrase string, signal syscall.Signal, chart, options strin
 }
 
 func TestSignals(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter + neverReady)
 	result := l.signalAt("watch=", syscall.SIGINT, chart, "wait: true")
 	testenv.Contains(t, result, "interrupted", `"changed":true`)
@@ -112,7 +112,7 @@ func TestSignals(t *testing.T) {
 	l.helm(chart, "")
 
 	l.signalAt("watch=", syscall.SIGKILL, chart, "wait: true, values: {a: b}")
-	for _, l := range []lab{l.check(), l} {
+	for _, l := range []fixture{l.check(), l} {
 		l.fails(chart, "", "revision 4 has been pending-upgrade for ",
 			"'helm rollback app 3 --namespace "+l.ns+"'", "sh.helm.release.v1.app.v4")
 	}
@@ -121,7 +121,7 @@ func TestSignals(t *testing.T) {
 }
 
 func TestASignalDuringAnAtomicRunUndoesIt(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	hooks := hook("name: cleanup", "pre-delete,pre-rollback", "before-hook-creation")
 	result := l.signalAt("watch=", syscall.SIGINT, l.chart(greeter+neverReady+hooks), "atomic: true")
 	testenv.Contains(t, result["msg"], "interrupted", "has been uninstalled")
@@ -138,7 +138,7 @@ func TestASignalDuringAnAtomicRunUndoesIt(t *testing.T) {
 }
 
 func TestASecondSignalEndsARollback(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter+neverReady), "")
 	command := l.engine.Command(t, "helm", l.args(l.chart(greeter+neverReady), "atomic: true, values: {greeting: new}"))
 	testenv.Must(t, command.Start())
@@ -151,7 +151,7 @@ func TestASecondSignalEndsARollback(t *testing.T) {
 }
 
 func TestServersThatNeverAnswer(t *testing.T) {
-	l := newLab(t).with("HAWSER_REQUEST_TIMEOUT=0.5")
+	l := newFixture(t).with("HAWSER_REQUEST_TIMEOUT=0.5")
 	silent := l.ServeTLS(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	host := strings.TrimPrefix(silent.URL, "https://")
 	l.fails(l.chart(greeter), "host: '"+silent.URL+"'", host, "timed out")
@@ -161,7 +161,7 @@ func TestServersThatNeverAnswer(t *testing.T) {
 }
 
 func TestABusyServer(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	var count atomic.Int64
 	l.engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if count.Add(1)%2 == 0 {
@@ -175,7 +175,7 @@ func TestABusyServer(t *testing.T) {
 }
 
 func TestARaceForAQuotaIsRetried(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	var raced sync.Map
 	l.engine.Kubeconfig = l.StartProxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if _, again := raced.LoadOrStore(r.Method+r.URL.RequestURI(), true); r.Method != http.MethodPost || again {

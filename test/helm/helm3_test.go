@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-func (l lab) helm3(args ...string) string {
+func (l fixture) helm3(args ...string) string {
 	l.t.Helper()
 	return l.run(testenv.Incumbent, "helm", args...)
 }
@@ -18,7 +18,7 @@ func showsValues(name string) string { return configMap(name, "all: {{ toJson .V
 
 // umbrella writes a chart with a subchart, and with a null in every place where values can have one. dependencies goes
 // into its Chart.yaml.
-func (l lab) umbrella(dependencies string) string {
+func (l fixture) umbrella(dependencies string) string {
 	return l.chart(showsValues("top"),
 		"Chart.yaml", "{apiVersion: v2, name: demo, version: 0.1.0, dependencies: ["+dependencies+"]}",
 		"values.yaml",
@@ -31,7 +31,7 @@ func (l lab) umbrella(dependencies string) string {
 const namedSubchart = "{name: sub, version: 0.1.0}"
 
 func TestTemplatesRenderAsInHelm3(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	const ordered = "kind: ValidatingWebhookConfiguration\n---\nkind: Issuer\ntext: |+\n  kept\n\n\n---\nkind: Issuer\n\t\n"
 	charts := []string{l.umbrella(""), l.umbrella(namedSubchart), l.chart(""), l.chart(ordered, "crds/a.yaml", "kind: A\n\n")}
 	charts = append(charts, l.chart("---\n---\nkind: B\n---\n\n---\n---\n---\nkind: C\n--- # c\nkind: D\n---kind: E\n---\n---"),
@@ -51,7 +51,7 @@ func TestTemplatesRenderAsInHelm3(t *testing.T) {
 func TestUpgradesRenderAsInHelm3(t *testing.T) {
 	for _, dependencies := range []string{"", namedSubchart} {
 		t.Run(dependencies, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			theirs, chart := l, l.umbrella(dependencies)
 			theirs.ns = l.NewNamespace(t)
 			for _, step := range []struct{ flags, options string }{
@@ -75,7 +75,7 @@ func TestUpgradesRenderAsInHelm3(t *testing.T) {
 
 // expectRenderWarning checks that a task does not upgrade the release, but warns that an upgrade would render it
 // differently.
-func (l lab) expectRenderWarning(chart, options string) {
+func (l fixture) expectRenderWarning(chart, options string) {
 	l.t.Helper()
 	_, result := l.expectChanges(chart, options)
 	testenv.Contains(l.t, result["warnings"], "its next upgrade will render it differently")
@@ -84,7 +84,7 @@ func (l lab) expectRenderWarning(chart, options string) {
 func TestAReleaseOfHelm4Stays(t *testing.T) {
 	for _, dependencies := range []string{"", namedSubchart} {
 		t.Run(dependencies, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			chart := l.umbrella(dependencies)
 			l.run(testenv.Peers, "helm", "install", "app", chart)
 			l.expectRenderWarning(chart, "")
@@ -96,14 +96,14 @@ func TestAReleaseOfHelm4Stays(t *testing.T) {
 }
 
 func TestAReleaseOfHelm3Stays(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.umbrella("")
 	l.helm3("install", "app", chart)
 	l.expectNoChange(chart, "")
 }
 
 func TestANewNullInAChartIsAChange(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	with := func(values string) string { return l.chart(showsValues("top"), "values.yaml", values) }
 	l.helm3("install", "app", with("m: {a: 1}"))
 	l.expectChanges(with("m: {a: 1, b: null}"), "", "~ConfigMap top")
@@ -111,7 +111,7 @@ func TestANewNullInAChartIsAChange(t *testing.T) {
 }
 
 func TestReusingAloneIsNoChange(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(configMap("words", `set: "{{ .Values.set }}", file: "{{ .Values.file }}", keys: "{{ keys .Values.m }}"`),
 		"values.yaml", "m: {a: 1}")
 	l.helm(chart, "values: {file: 20000000, m: {a: null}}, set_values: [{value: set=10000000}]")
@@ -126,7 +126,7 @@ func TestAChartThatAsksForNewPodsWarns(t *testing.T) {
 		`lookup "apps/v1" "Deployment" .Release.Namespace "stuck" | empty`: false,
 	} {
 		t.Run(annotation, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			annotated := fmt.Sprintf(`template: {metadata: {annotations: {roll: "{{ %s }}" }, `, annotation)
 			chart := l.chart(strings.Replace(neverReady, "template: {metadata: {", annotated, 1))
 			l.helm(chart, "")
@@ -141,7 +141,7 @@ func TestAChartThatAsksForNewPodsWarns(t *testing.T) {
 }
 
 func TestAPostRendererGetsWhatHelm3GivesIt(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(`apiVersion: v1
 kind: List
 items:
@@ -160,7 +160,7 @@ items:
 }
 
 func TestUnknownTagsInValues(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	file := testenv.WriteFile(t, l.home, "tagged.yaml", "a: !!string 20240131\nb: !mine {c: !mine true}\n!mine d: !mine [1]\ne: !MARKED\n")
 	want := testenv.YAML(t, l.helm3("template", l.chart(valuesAsJSON), "-f", file))["all"]
 	got, warnings := l.renderedValues("values_files: [" + file + "]")
@@ -171,7 +171,7 @@ func TestUnknownTagsInValues(t *testing.T) {
 }
 
 func TestARegistryOnLocalhostNeedsNoTLS(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	server := httptest.NewServer(newRegistry())
 	t.Cleanup(server.Close)
 	address := strings.Replace(server.URL, "http://127.0.0.1", "oci://localhost", 1)
@@ -181,7 +181,7 @@ func TestARegistryOnLocalhostNeedsNoTLS(t *testing.T) {
 }
 
 func TestForceAllowsAStrayField(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(strings.Replace(greeter, "  name:", "  stray: here\n  name:", 1))
 	l.helm(chart, "")
 	l.expectChanges(chart, "force: true, values: {greeting: forced}", "~ConfigMap words")
@@ -190,7 +190,7 @@ func TestForceAllowsAStrayField(t *testing.T) {
 func TestCreateNamespaceWithoutTheRight(t *testing.T) {
 	for _, resources := range []string{"'*'", "secrets, configmaps"} {
 		t.Run(resources, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			user := l.NewUserWithRules(t, l.ns, "[{apiGroups: [''], resources: ["+resources+"], verbs: ['*']}]")
 			l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, l.ns)
 			l.expectChanges(l.chart(greeter), "create_namespace: true", "+ConfigMap words")
@@ -199,7 +199,7 @@ func TestCreateNamespaceWithoutTheRight(t *testing.T) {
 }
 
 func TestCleanupOnFail(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "")
 	failing := func(name string) string { return l.chart(greeter + configMap(name, "") + configMap("Refused", "")) }
 	l.fails(failing("removed"), "cleanup_on_fail: true", `"Refused" is invalid`)

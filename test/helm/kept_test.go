@@ -12,7 +12,7 @@ func namespace(name string) string {
 }
 
 func TestAnUpgradeKeepsWhatAnotherReleaseHasAdopted(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter+configMap("moved", "")+configMap("dropped", "")), "")
 	l.engine.Run(t, "helm", "{name: other, namespace: %s, chart_ref: %q, take_ownership: true}", l.ns, l.chart(configMap("moved", "")))
 	_, real := l.expectChanges(l.chart(greeter), "", "-ConfigMap dropped")
@@ -30,7 +30,7 @@ func TestANamespaceStaysWithWhatItHolds(t *testing.T) {
 		"a kept object in an uninstall": {keepPolicy, false, "state: absent, wait: true"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			team := l.ns + "-team"
 			inner := fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: inner, namespace: %s, annotations: {%s}}}\n",
 				team, c.annotations)
@@ -46,7 +46,7 @@ func TestANamespaceStaysWithWhatItHolds(t *testing.T) {
 }
 
 func TestAnUpgradeKeepsTheNamespaceOfItsRecord(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(namespace(l.ns)+greeter), "take_ownership: true")
 	_, real := l.expectChanges(l.chart(""), "", "-ConfigMap words")
 	testenv.Contains(t, real["warnings"], "because it holds the record of the release")

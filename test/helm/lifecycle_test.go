@@ -48,7 +48,7 @@ func TestAChartWithEverything(t *testing.T) {
 }
 
 func TestSkipCRDs(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	shop := l.shop()
 	testenv.Contains(t, l.check().helm(shop, "skip_crds: true")["warnings"], "does not serve", "Widget")
 	l.fails(shop, "skip_crds: true", "Widget")
@@ -56,7 +56,7 @@ func TestSkipCRDs(t *testing.T) {
 }
 
 func TestHistory(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter)
 	l.expectChanges(chart, "", "+ConfigMap words")
 	preview, _ := l.expectChanges(chart, "values: {unused: 1}", "~Release app")
@@ -75,7 +75,7 @@ func TestHistory(t *testing.T) {
 }
 
 func TestWhatIsNotDeleted(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	kept := "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}\n"
 	full := l.chart(greeter + kept + configMap("given", ""))
 	l.helm(full, "")
@@ -87,7 +87,7 @@ func TestWhatIsNotDeleted(t *testing.T) {
 }
 
 func TestAClusterScopedObjectWithANamespace(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, ` +
 		`metadata: {name: {{ .Release.Namespace }}, namespace: other, labels: {{ toJson .Values }} }}`)
 	l.expectChanges(chart, "values: {a: b, c: d}", "+ClusterRole NS")
@@ -96,7 +96,7 @@ func TestAClusterScopedObjectWithANamespace(t *testing.T) {
 }
 
 func TestTakeOwnership(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter)
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: words}, data: {greeting: old, other: stays}}")
 	l.check().fails(chart, "", "ConfigMap "+l.ns+"/words (demo/templates/all.yaml)", "take_ownership")
@@ -107,7 +107,7 @@ func TestTakeOwnership(t *testing.T) {
 }
 
 func TestApplyMethods(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter)
 	operation := func() string {
 		entry := l.Get(t, "ConfigMap", l.ns, "words").MapsAt("metadata", "managedFields")[0]
@@ -136,7 +136,7 @@ func TestApplyMethods(t *testing.T) {
 func TestHandingOver(t *testing.T) {
 	for name, environment := range map[string]string{"Helm 3": testenv.Incumbent, "Helm 4": testenv.Peers} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			shop := l.shop()
 			// The CRD is created first, because the helm command does not reliably see a CRD that it has only just
 			// installed.
@@ -158,7 +158,7 @@ func TestHandingOver(t *testing.T) {
 }
 
 func TestConnecting(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter)
 	l.helm(chart, "")
 	nowhere := l.with("KUBECONFIG=" + l.home + "/none")
@@ -178,7 +178,7 @@ func TestConnecting(t *testing.T) {
 }
 
 func TestAUserOfOneNamespace(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	user := l.NewUserWithRules(t, l.ns,
 		`[{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, create, update, patch, delete]}]`)
 	l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, "")
@@ -189,7 +189,7 @@ func TestAUserOfOneNamespace(t *testing.T) {
 }
 
 func TestDriftInALargeReleaseTakesOneList(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart("{{ range until 40 }}\n" + configMap("c{{ . }}", "k: v") + "{{ end }}")
 	l.helm(chart, "")
 	l.kubectl("delete", "configmap/c7")
@@ -200,7 +200,7 @@ func TestDriftInALargeReleaseTakesOneList(t *testing.T) {
 }
 
 func TestRequestsWithNothingToChange(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart, proxy := l.chart(greeter), l.StartProxy(t, nil)
 	l.helm(chart, "")
 	l.engine.Kubeconfig = proxy.Kubeconfig
@@ -217,7 +217,7 @@ func TestRequestsWithNothingToChange(t *testing.T) {
 // Loading kubectl's translations would take a third of the binary's start-up time, and only the order in which packages
 // are initialised prevents it.
 func TestKubectlsTranslationsAreNotLoaded(t *testing.T) {
-	l := newLab(t).with("GODEBUG=inittrace=1")
+	l := newFixture(t).with("GODEBUG=inittrace=1")
 	trace, err := l.engine.Command(t, "helm_plugin_info", "{}").CombinedOutput()
 	testenv.Must(t, err)
 	testenv.Contains(t, string(trace), "init k8s.io/kubectl/")

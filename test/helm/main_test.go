@@ -20,45 +20,46 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// lab is one test's namespace and home folder. Its release is named "app".
-type lab struct {
+// fixture is one test's namespace and home folder. Its release is named "app".
+type fixture struct {
 	testenv.Cluster
 	t        *testing.T
 	ns, home string
 	engine   testenv.ModuleRunner
 }
 
-func newLab(t *testing.T) lab { return labOn(t, testenv.Newest) }
+func newFixture(t *testing.T) fixture { return labOn(t, testenv.Newest) }
 
-func labOn(t *testing.T, environment string) lab {
+func labOn(t *testing.T, environment string) fixture {
 	t.Helper()
 	t.Parallel()
 	c, home := testenv.SharedCluster(t, environment), t.TempDir()
 	env := append(sandbox.EnvForHomeFolder(home), "PATH=/usr/bin:/bin", "SSL_CERT_FILE="+c.CAFile)
-	return lab{c, t, c.NewNamespace(t), home, testenv.ModuleRunner{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true, Env: env}}
+	runner := testenv.ModuleRunner{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true, Env: env}
+	return fixture{c, t, c.NewNamespace(t), home, runner}
 }
 
-func (l lab) check() lab {
+func (l fixture) check() fixture {
 	l.engine.Check = true
 	return l
 }
 
-func (l lab) with(env ...string) lab {
+func (l fixture) with(env ...string) fixture {
 	l.engine.Env = slices.Concat(l.engine.Env, env)
 	return l
 }
 
 // args gives the helm module's arguments; options is the inside of a YAML flow mapping.
-func (l lab) args(chart, options string) string {
+func (l fixture) args(chart, options string) string {
 	return fmt.Sprintf("{name: app, namespace: %s, chart_ref: %q, %s}", l.ns, chart, options)
 }
 
-func (l lab) helm(chart, options string) object.Object {
+func (l fixture) helm(chart, options string) object.Object {
 	l.t.Helper()
 	return l.engine.Run(l.t, "helm", l.args(chart, options))
 }
 
-func (l lab) fails(chart, options string, phrases ...string) object.Object {
+func (l fixture) fails(chart, options string, phrases ...string) object.Object {
 	l.t.Helper()
 	result := l.engine.RunExpectingFailure(l.t, "helm", l.args(chart, options))
 	testenv.Contains(l.t, result.String("msg"), phrases...)
@@ -66,7 +67,7 @@ func (l lab) fails(chart, options string, phrases ...string) object.Object {
 }
 
 // expectChanges checks that a preview and then the real run both report the wanted changes, and returns both results.
-func (l lab) expectChanges(chart, options string, want ...string) (preview, real object.Object) {
+func (l fixture) expectChanges(chart, options string, want ...string) (preview, real object.Object) {
 	l.t.Helper()
 	preview, real = l.check().helm(chart, options), l.helm(chart, options)
 	slices.Sort(want)
@@ -78,14 +79,14 @@ func (l lab) expectChanges(chart, options string, want ...string) (preview, real
 }
 
 // expectNoChange checks that a task changes nothing, and finds no drift.
-func (l lab) expectNoChange(chart, options string) {
+func (l fixture) expectNoChange(chart, options string) {
 	l.t.Helper()
 	_, result := l.expectChanges(chart, options)
 	testenv.Equal(l.t, "warnings", result["warnings"], nil)
 }
 
 // summary lists a diff as "+Kind name", "~Kind name" and "-Kind name".
-func (l lab) summary(result object.Object) (lines []string) {
+func (l fixture) summary(result object.Object) (lines []string) {
 	for _, entry := range result.MapsAt("diff") {
 		sign, name := "~", entry.String("after_header")
 		if entry.String("before") == "" {
@@ -109,16 +110,18 @@ func entryFor(result object.Object, name string) object.Object {
 }
 
 // state returns the newest revision and its status, such as "2 failed".
-func (l lab) state() string {
+func (l fixture) state() string {
 	l.t.Helper()
 	info := l.engine.Run(l.t, "helm_info", "{name: app, namespace: %s, release_state: [all]}", l.ns)
 	return strings.TrimSpace(info.String("status", "revision") + " " + info.String("status", "status"))
 }
 
-func (l lab) data(name string) map[string]any { return l.Get(l.t, "ConfigMap", l.ns, name).Map("data") }
+func (l fixture) data(name string) map[string]any {
+	return l.Get(l.t, "ConfigMap", l.ns, name).Map("data")
+}
 
 // chart writes a chart named "demo" with one template, and more files as pairs of name and content.
-func (l lab) chart(template string, files ...string) string {
+func (l fixture) chart(template string, files ...string) string {
 	dir := filepath.Join(l.t.TempDir(), "demo")
 	files = append([]string{"Chart.yaml", "apiVersion: v2\nname: demo\nversion: 0.1.0\n", "templates/all.yaml", template}, files...)
 	for pair := range slices.Chunk(files, 2) {
@@ -128,7 +131,7 @@ func (l lab) chart(template string, files ...string) string {
 }
 
 // shop copies the test chart that uses every feature, and gives it an API group that no other test has.
-func (l lab) shop() string {
+func (l fixture) shop() string {
 	dir := l.t.TempDir()
 	testenv.Must(l.t, filepath.WalkDir("testdata/shop", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -158,7 +161,7 @@ spec:
 `
 
 // run runs a pinned program, such as helm or kubectl, in the test's namespace and home.
-func (l lab) run(environment, name string, args ...string) string {
+func (l fixture) run(environment, name string, args ...string) string {
 	l.t.Helper()
 	command := exec.Command(testenv.PinnedToolPath(l.t, environment, name), args...)
 	command.Env = slices.Concat(sandbox.IsolatedEnviron(), l.engine.Env, []string{"KUBECONFIG=" + l.KubeconfigFor(l.t, "", "", l.ns)})
@@ -171,7 +174,7 @@ func (l lab) run(environment, name string, args ...string) string {
 	return string(output)
 }
 
-func (l lab) kubectl(args ...string) string {
+func (l fixture) kubectl(args ...string) string {
 	l.t.Helper()
 	return l.run(testenv.Newest, "kubectl", args...)
 }

@@ -10,24 +10,24 @@ import (
 
 // eachMethod runs a test with client-side apply, with server-side apply, and with an upgrade that switches from the
 // first to the second.
-func eachMethod(t *testing.T, test func(l lab, install, upgrade string)) {
+func eachMethod(t *testing.T, test func(l fixture, install, upgrade string)) {
 	t.Parallel()
 	for name, options := range map[string][2]string{
 		"client-side": {"", ""}, "server-side": {"server_side: true", "force_conflicts: true"}, "moving": {"", "force_conflicts: true"},
 	} {
-		t.Run(name, func(t *testing.T) { test(newLab(t), options[0], options[1]) })
+		t.Run(name, func(t *testing.T) { test(newFixture(t), options[0], options[1]) })
 	}
 }
 
 // expectUpgrade checks that the preview shows exactly the diff of the real run, and that a second run changes nothing.
-func (l lab) expectUpgrade(chart, options string, want ...string) {
+func (l fixture) expectUpgrade(chart, options string, want ...string) {
 	l.t.Helper()
 	preview, real := l.expectChanges(chart, options, want...)
 	testenv.Equal(l.t, "the preview", preview["diff"], real["diff"])
 	l.expectNoChange(chart, options)
 }
 
-func (l lab) expect(kind, name, want string, path ...string) {
+func (l fixture) expect(kind, name, want string, path ...string) {
 	l.t.Helper()
 	testenv.Equal(l.t, kind+" "+name, l.Get(l.t, kind, l.ns, name).Get(path...), testenv.YAML(l.t, "want: "+want)["want"])
 }
@@ -37,7 +37,7 @@ func service(ports string) string {
 }
 
 func TestAVariableThatWasListedTwice(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	const plain = "{name: LEVEL, value: info}, {name: COLOUR, value: red}"
 	for i, env := range []string{plain + ", {name: LEVEL, value: debug}", plain, plain + ", {name: LEVEL, value: trace}"} {
 		l.helm(l.chart(workload("", "", "env: ["+env+"],")), "")
@@ -48,7 +48,7 @@ func TestAVariableThatWasListedTwice(t *testing.T) {
 }
 
 func TestPortsEndAsTheChartSays(t *testing.T) {
-	eachMethod(t, func(l lab, install, upgrade string) {
+	eachMethod(t, func(l fixture, install, upgrade string) {
 		const tcp, udp = "{name: tcp, port: 53, protocol: TCP, targetPort: 53}", "{name: udp, port: 53, protocol: UDP, targetPort: 53}"
 		l.helm(l.chart(service("{name: tcp, port: 54, protocol: TCP, targetPort: 53}")), install)
 		for _, ports := range []string{tcp, tcp + ", " + udp, udp} {
@@ -59,7 +59,7 @@ func TestPortsEndAsTheChartSays(t *testing.T) {
 }
 
 func TestAKeyThatLeavesStringData(t *testing.T) {
-	eachMethod(t, func(l lab, install, upgrade string) {
+	eachMethod(t, func(l fixture, install, upgrade string) {
 		secret := func(keys string) string {
 			return l.chart("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {" + keys + "} }")
 		}
@@ -71,7 +71,7 @@ func TestAKeyThatLeavesStringData(t *testing.T) {
 }
 
 func TestACustomObjectEndsAsTheChartSays(t *testing.T) {
-	eachMethod(t, func(l lab, install, upgrade string) {
+	eachMethod(t, func(l fixture, install, upgrade string) {
 		l.Apply(l.t, "", l.gadgets("v1"))
 		kind := l.ns + ".test/v1 Gadget"
 		l.helm(l.chart(l.gadget("v1", "name: edited", "to: chart, weight: 1")), install)
@@ -85,7 +85,7 @@ func TestACustomObjectEndsAsTheChartSays(t *testing.T) {
 }
 
 func TestAKeyOfAnAdoptedObjectGoesAfterAMoveToServerSideApply(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: words}, data: {a: x, b: x, theirs: x}}")
 	l.helm(l.chart(configMap("words", "a: x, b: x")), "take_ownership: true")
 	l.expectUpgrade(l.chart(configMap("words", "a: x")), "server_side: true", "~ConfigMap words")
@@ -94,7 +94,7 @@ func TestAKeyOfAnAdoptedObjectGoesAfterAMoveToServerSideApply(t *testing.T) {
 }
 
 func TestReplicasAreLeftToAnAutoscaler(t *testing.T) {
-	eachMethod(t, func(l lab, install, upgrade string) {
+	eachMethod(t, func(l fixture, install, upgrade string) {
 		const autoscaler = `---
 {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
   spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web} } }`
@@ -120,7 +120,7 @@ func TestWhatFailedRevisionsAddedIsRemoved(t *testing.T) {
 		"failed upgrades, then a rollback": {true, "rollback"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			good := l.chart(configMap("words", "a: x"))
 			if c.installed {
 				l.helm(good, map[bool]string{true: c.options}[c.options != "rollback"])
@@ -141,7 +141,7 @@ func TestWhatFailedRevisionsAddedIsRemoved(t *testing.T) {
 }
 
 func TestCleaningUpAFailedRevisionDeletesOnlyWhatItMade(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "")
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: adopted}, data: {only: copy}}")
 	l.fails(l.chart(greeter+configMap("adopted", "")+refusedService+workload("", "", "")), "take_ownership: true", "99999")
@@ -154,7 +154,7 @@ func TestCleaningUpAFailedRevisionDeletesOnlyWhatItMade(t *testing.T) {
 }
 
 func TestARevisionThatWroteNothingTakesNoFieldAway(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "")
 	l.kubectl("patch", "configmap/words", "--field-manager=operator", "-p",
 		`{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}, "data": {"token": "theirs"}}`)

@@ -10,7 +10,7 @@ import (
 )
 
 // leavePending rewrites the first revision of a release as a killed install leaves it.
-func (l lab) leavePending(name string) {
+func (l fixture) leavePending(name string) {
 	record, base := "sh.helm.release.v1."+name+".v1", base64.StdEncoding
 	stored := bytes.NewBufferString(l.Get(l.t, "Secret", l.ns, record).String("data", "release"))
 	unpacked, err := gzip.NewReader(base64.NewDecoder(base, base64.NewDecoder(base, stored)))

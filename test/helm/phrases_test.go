@@ -32,11 +32,11 @@ func closedPort(t *testing.T) string {
 }
 
 // checkFailures runs the tasks on each of [testenv.EnvironmentsForPhraseTests]. A task with no phrases must succeed.
-func checkFailures(t *testing.T, tasks func(lab) []failure) {
+func checkFailures(t *testing.T, tasks func(fixture) []failure) {
 	t.Parallel()
 	for _, tools := range testenv.EnvironmentsForPhraseTests() {
 		t.Run(tools, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			failures := tasks(l)
 			var playbook string
 			for _, f := range failures {
@@ -61,7 +61,7 @@ func (f failure) check(t *testing.T, result object.Object) {
 	}
 }
 
-func (l lab) release(name, chart, options string, phrases ...string) failure {
+func (l fixture) release(name, chart, options string, phrases ...string) failure {
 	f := failure{module: "helm", stderr: phrases}
 	if f.args = fmt.Sprintf("name: %s, namespace: %s, chart_ref: %q, %s", name, l.ns, chart, options); len(phrases) > 0 {
 		f.msg = commandFailed
@@ -70,7 +70,7 @@ func (l lab) release(name, chart, options string, phrases ...string) failure {
 }
 
 func TestPhrasesOfAFailedInstall(t *testing.T) {
-	checkFailures(t, func(l lab) []failure {
+	checkFailures(t, func(l fixture) []failure {
 		good := l.chart(greeter)
 		l.Apply(l.t, l.ns, "{kind: ConfigMap, metadata: {name: taken}}")
 		user := l.NewUserWithRules(l.t, l.ns, "[{apiGroups: [''], resources: [pods], verbs: [get]}]")
@@ -120,7 +120,7 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: "la
 
 func TestPhrasesOfAFailedUpgrade(t *testing.T) {
 	const failed = "Error: UPGRADE FAILED: "
-	checkFailures(t, func(l lab) []failure {
+	checkFailures(t, func(l fixture) []failure {
 		l.Apply(l.t, l.ns, "{kind: ConfigMap, metadata: {name: taken}}")
 		frozen := l.chart(greeter + "immutable: true\n")
 		l.run(testenv.Incumbent, "helm", "install", "a", frozen)
@@ -145,7 +145,7 @@ func TestPhrasesOfAFailedUpgrade(t *testing.T) {
 }
 
 func TestPhrasesOfAMissingChart(t *testing.T) {
-	checkFailures(t, func(l lab) []failure {
+	checkFailures(t, func(l fixture) []failure {
 		server := httptest.NewServer(http.FileServer(http.Dir(l.publish(l.t.TempDir(), "1.0.0"))))
 		l.t.Cleanup(server.Close)
 		registry := httptest.NewServer(newRegistry())
@@ -194,7 +194,7 @@ func TestPhrasesOfAMissingChart(t *testing.T) {
 }
 
 func TestPhrasesOfOtherRefusals(t *testing.T) {
-	checkFailures(t, func(l lab) []failure {
+	checkFailures(t, func(l fixture) []failure {
 		l.helm3("install", "a", l.chart(strings.Replace(endlessHook, "pre-install,pre-upgrade", "pre-delete", 1)))
 		failing := strings.NewReplacer("pre-install,pre-upgrade", "pre-delete",
 			"migrate", "late", "spec: {t", "spec: {activeDeadlineSeconds: 1, t")

@@ -10,7 +10,7 @@ import (
 )
 
 func TestPluginFromAFolder(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir := t.TempDir() + "/my plugin"
 	testenv.WriteFile(t, dir, "plugin.yaml", "name: hello\nversion: 0.1.0\ndescription: Says hello\n"+
 		"command: echo hello\nhooks: {install: '$HELM_BIN version --short > $HOME/seen'}\n")
@@ -29,7 +29,7 @@ func TestPluginFromGit(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil {
 		testenv.SkipOrFailInCI(t, "needs git")
 	}
-	l := newLab(t)
+	l := newFixture(t)
 	root := t.TempDir()
 	commit := func(version string) {
 		testenv.WriteFile(t, root, "work/plugin.yaml", "name: hello\nversion: "+version+"\ncommand: echo hello\n")
@@ -59,7 +59,7 @@ func TestPluginFromGit(t *testing.T) {
 }
 
 func TestSignedPlugin(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir, keyring := t.TempDir(), l.keyring()
 	testenv.WriteFile(t, dir, "signed/plugin.yaml", "apiVersion: v1\nname: signed\nversion: 0.1.0\ntype: cli/v1\n"+
 		"runtime: subprocess\nconfig: {shortHelp: Is signed}\nruntimeConfig: {platformCommand: [{command: echo}]}\n")

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPreviewedLoginServesLaterTasksAndIsNotStored(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir, host, site := l.publish(t.TempDir(), "1.0.0"), l.registry(), t.TempDir()
 	l.run(testenv.Peers, "helm", "push", dir+"/demo-1.0.0.tgz", "oci://"+host+"/charts", "--username", "deploy", "--password", password)
 	testenv.WriteFile(t, site, "site.yml",

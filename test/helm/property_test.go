@@ -28,7 +28,7 @@ func (c generator) some(items ...string) string {
 
 // version returns the template of a random chart. It lists a variable twice only for client-side apply, because
 // server-side apply refuses that.
-func (c generator) version(l lab, serverSide bool) string {
+func (c generator) version(l fixture, serverSide bool) string {
 	variables := []string{
 		"{name: A, value: a?}", "{name: B, " + c.one("value: b?", "valueFrom: {fieldRef: {fieldPath: metadata.name} }") + "}",
 	}
@@ -59,7 +59,7 @@ func (c generator) version(l lab, serverSide bool) string {
 
 // objects returns the objects of a namespace, without the fields that differ between two installs and without the
 // "hand" keys that editByHand adds.
-func (l lab) objects(namespace string) map[string]object.Object {
+func (l fixture) objects(namespace string) map[string]object.Object {
 	list, err := object.Decode([]byte(l.kubectl("get", "-n", namespace, "-o", "json", "-l", "app.kubernetes.io/managed-by=Helm",
 		"configmaps,secrets,services,deployments,pvc,gadgets."+l.ns+".test")))
 	testenv.Must(l.t, err)
@@ -84,7 +84,7 @@ func (l lab) objects(namespace string) map[string]object.Object {
 // editByHand edits a field that the chart has written, adds a label, or deletes an object. After a failed upgrade it
 // edits only fields that every version of the chart has. Editing a field that only the failed revision has would make
 // the editor its owner, and the field would then rightly stay.
-func (c generator) editByHand(l lab, afterFailure bool) {
+func (c generator) editByHand(l fixture, afterFailure bool) {
 	edits := [][]string{
 		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "size"},
 		{"ConfigMap", "first", "data", "a"}, {"Secret", "login", "data", "b"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "a"},
@@ -121,7 +121,7 @@ func TestAReleaseEndsAsAFreshInstallWould(t *testing.T) {
 	namedAsLeft := regexp.MustCompile(`(\w+) \S+/(\S+) is not deleted`)
 	for seed := range *lives {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			l, c := newLab(t), generator{rand.New(rand.NewPCG(20270101, uint64(seed)))}
+			l, c := newFixture(t), generator{rand.New(rand.NewPCG(20270101, uint64(seed)))}
 			l.Apply(t, "", l.gadgets("v1"))
 			left := map[string]bool{}
 			noteLeft := func(result object.Object) {

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAYAMLErrorInARenderQuotesNoValue(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart("apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData:\n  dsn: {{ .Values.dsn }}\n")
 	for _, value := range []string{"*hush-hush", "!!int hush-hush", "{[hush-hush]: x}"} {
 		testenv.Lacks(t, l.fails(chart, "values: {dsn: '"+value+"'}", "templates/all.yaml"), "hush-hush")

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRandomOutputIsNoChange(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(configMap("noisy",
 		`random: "{{ randAlpha 8 }}", coin: "{{ randInt 0 2 }}", id: "{{ uuidv4 }}", time: "{{ now | date "15:04:05.000" }}",
   revision: "{{ .Release.Revision }}", install: "{{ .Release.IsInstall }}", order: "{{ keys (dict "a" 1 "b" 2 "c" 3) }}"`) +
@@ -23,14 +23,14 @@ func TestRandomOutputIsNoChange(t *testing.T) {
 }
 
 func TestAnObjectMadeOnlyIfMissingIsNotDeleted(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(`{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "once") }}` + "\n" + configMap("once", "") + "{{ end }}")
 	l.expectChanges(chart, "", "+ConfigMap once")
 	l.expectNoChange(chart, "")
 }
 
 func TestEditsBehindRandomOutputAreChanges(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	subchart := func(template string, more ...string) string {
 		return l.chart("",
 			append(more, "charts/db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 0.1.0\n", "charts/db/templates/a.yaml", template)...)
@@ -45,14 +45,14 @@ func TestEditsBehindRandomOutputAreChanges(t *testing.T) {
 }
 
 func TestAnEditForUpgradesOnlyIsAChange(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "")
 	l.expectNoChange(l.chart(greeter+"# only a comment\n"), "")
 	l.expectChanges(l.chart(greeter+"{{ if .Release.IsUpgrade }}\n"+configMap("later", "")+"{{ end }}"), "", "+ConfigMap later")
 }
 
 func TestWhatALookupFindsIsAChange(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(configMap("copy",
 		`found: "{{ (lookup "v1" "ConfigMap" .Release.Namespace "source").data.value }}", noise: "{{ randAlpha 8 }}"`))
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: {value: one}}")
@@ -66,7 +66,7 @@ func TestWhatALookupFindsIsAChange(t *testing.T) {
 func TestAChangeBesideRandomOutputInOneFileIsAChange(t *testing.T) {
 	for _, kind := range []string{"ConfigMap", "Secret"} {
 		t.Run(kind, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			chart := l.chart(`{{ $source := (lookup "v1" "ConfigMap" .Release.Namespace "source").data }}
 apiVersion: v1
 kind: ` + kind + `
@@ -92,7 +92,7 @@ metadata: {name: file}
 }
 
 func TestAChartThatFailsWithoutItsOldPassword(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(`{{ $old := lookup "v1" "ConfigMap" .Release.Namespace "db" }}` +
 		`{{ if and .Release.IsUpgrade (not $old) }}{{ fail "give the password" }}{{ end }}` + "\n" +
 		configMap("db", `password: "{{ dig "data" "password" (randAlpha 9) $old }}", noise: "{{ randAlpha 8 }}"`))
@@ -102,7 +102,7 @@ func TestAChartThatFailsWithoutItsOldPassword(t *testing.T) {
 }
 
 func TestDrift(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	shop := l.shop()
 	l.helm(shop, "")
 	password := l.Get(t, "Secret", l.ns, "rolled").String("data", "password")
@@ -141,7 +141,7 @@ func TestARotatedPasswordBesideARandomValue(t *testing.T) {
 		"in htpasswd":  {`htpasswd "admin" $password`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			chart := l.chart(`{{ $password := (lookup "v1" "Secret" .Release.Namespace "db").data.password | b64dec }}
 {apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {settings: {{ ` + c.line + ` | quote }} } }`)
 			l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {password: made-up<first>}}")
@@ -162,7 +162,7 @@ func TestARotatedPasswordBesideARandomValue(t *testing.T) {
 }
 
 func TestAnUnusedKeyOfALookedUpSecretIsNoChange(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(`{{ $password := (lookup "v1" "Secret" .Release.Namespace "db").data.password | b64dec }}` + "\n" +
 		configMap("app", `url: "{{ $password }}/{{ randAlpha 8 }}", ca: {{ (genCA "test" 1).Cert | quote }}`))
 	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {password: made-up}}")

@@ -13,7 +13,7 @@ func immutableConfigMap(value, annotations string) string {
 }
 
 func TestRecreateGetsPastAnImmutableField(t *testing.T) {
-	eachMethod(t, func(l lab, install, upgrade string) {
+	eachMethod(t, func(l fixture, install, upgrade string) {
 		l.helm(l.chart(workload("", "", "")+immutableConfigMap("a", "")), install)
 		chart := l.chart(strings.ReplaceAll(workload("", "", ""), "app: web", "app: shop") + immutableConfigMap("b", ""))
 		l.check().fails(chart, upgrade, "immutable", "set recreate: true")
@@ -44,10 +44,10 @@ func TestWhatIsNeverRecreated(t *testing.T) {
 			strings.ReplaceAll(workload("minReadySeconds: -1,", "", ""), "app: web", "app: shop")},
 	} {
 		t.Run(want, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.helm(l.chart(c.before), "")
 			uid := l.Get(t, c.kind, l.ns, c.name).UID()
-			for _, l := range []lab{l.check(), l} {
+			for _, l := range []fixture{l.check(), l} {
 				l.fails(l.chart(c.after), "recreate: true", want)
 			}
 			l.expectPresent(c.kind, c.name, uid)
@@ -56,14 +56,14 @@ func TestWhatIsNeverRecreated(t *testing.T) {
 }
 
 func TestAtomicUndoesARecreation(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(immutableConfigMap("a", "")), "")
 	l.fails(l.chart(immutableConfigMap("b", "")+refusedService), "recreate: true, atomic: true", "has been rolled back")
 	l.expect("ConfigMap", "frozen", "{k: a}", "data")
 }
 
 func TestAHeadlessServiceThatIsToGetAnAddress(t *testing.T) {
-	eachMethod(t, func(l lab, install, upgrade string) {
+	eachMethod(t, func(l fixture, install, upgrade string) {
 		plain := service("{port: 53}")
 		headless := strings.Replace(plain, "spec: {", "spec: {clusterIP: None, ", 1)
 		isHeadless := func() bool { return l.Get(l.t, "Service", l.ns, "dns").String("spec", "clusterIP") == "None" }

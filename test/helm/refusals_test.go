@@ -11,22 +11,22 @@ const pod = "---\n{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {contai
 
 // The preview fails exactly where the real run does.
 func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
-	quota := func(hard string) func(*lab) {
-		return func(l *lab) {
+	quota := func(hard string) func(*fixture) {
+		return func(l *fixture) {
 			l.Apply(l.t, l.ns, "{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {%s}}}", hard)
 			testenv.Eventually(l.t, "the quota's status", func() bool {
 				return len(l.Get(l.t, "ResourceQuota", l.ns, "q").Map("status", "used")) > 0
 			})
 		}
 	}
-	user := func(records, objects string) func(*lab) {
-		return func(l *lab) {
+	user := func(records, objects string) func(*fixture) {
+		return func(l *fixture) {
 			rules := fmt.Sprintf(`[{apiGroups: [""], resources: [secrets], verbs: [get, list, %s]}, `+
 				`{apiGroups: [""], resources: [configmaps, services], verbs: [%s]}]`, records, objects)
 			l.engine.Kubeconfig = l.KubeconfigFor(l.t, "", l.NewUserWithRules(l.t, l.ns, rules), "")
 		}
 	}
-	restricted := func(l *lab) {
+	restricted := func(l *fixture) {
 		l.kubectl("label", "namespace", l.ns, "pod-security.kubernetes.io/enforce=restricted")
 		testenv.Eventually(l.t, "the service account", func() bool { return l.Get(l.t, "ServiceAccount", l.ns, "default") != nil })
 	}
@@ -36,7 +36,7 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 	const all = "get, create, update, patch, delete"
 	for name, c := range map[string]struct {
 		before  string // the chart that is installed first, if any
-		limit   func(*lab)
+		limit   func(*fixture)
 		chart   string
 		options string
 		refusal string
@@ -60,13 +60,13 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 		"no right to delete, in an uninstall": {greeter, user(all, "get"), greeter, "state: absent", "cannot delete"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.SkipWithoutControllers(t)
 			if c.before != "" {
 				l.helm(l.chart(c.before), "")
 			}
 			c.limit(&l)
-			for _, l := range []lab{l.check(), l} {
+			for _, l := range []fixture{l.check(), l} {
 				if c.refusal == "" {
 					l.helm(l.chart(c.chart), c.options)
 				} else {
@@ -80,7 +80,7 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 func TestAnAPIThatIsDown(t *testing.T) {
 	t.Parallel()
 	c := testenv.DedicatedCluster(t) // While the API is down, no namespace can be deleted.
-	l := lab{
+	l := fixture{
 		Cluster: c, t: t, ns: c.NewNamespace(t), engine: testenv.ModuleRunner{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true},
 	}
 	c.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.example.test},
@@ -106,7 +106,7 @@ func TestAnAPIThatIsDown(t *testing.T) {
 }
 
 func TestAChartWithOneObjectTwice(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter + greeter)
 	l.check().fails(chart, "", "already exists")
 	l.fails(chart, "", "already exists")

@@ -14,13 +14,13 @@ import (
 )
 
 // dependentChart writes a chart that depends on "demo" in a repository or a registry.
-func (l lab) dependentChart(repository string) string {
+func (l fixture) dependentChart(repository string) string {
 	const metadata = "apiVersion: v2\nname: top\nversion: 0.1.0\ndependencies: [{name: demo, version: ^1.0.0, repository: %q}]\n"
 	return l.chart("", "Chart.yaml", fmt.Sprintf(metadata, repository))
 }
 
 func TestABusyRegistryIsAskedAgain(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	var busyAt sync.Map // maps a part of a URL path to a channel with the status codes of its next answers
 	registry := newRegistry()
 	host := strings.TrimPrefix(l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -60,7 +60,7 @@ func TestABusyRegistryIsAskedAgain(t *testing.T) {
 }
 
 func TestASignalEndsTheRetriesOfARegistry(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	asked := make(chan struct{}, 10)
 	server := l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "3")
@@ -79,7 +79,7 @@ func TestASignalEndsTheRetriesOfARegistry(t *testing.T) {
 }
 
 func TestASilentRegistryTimesOutOnce(t *testing.T) {
-	l := newLab(t).with("HAWSER_REQUEST_TIMEOUT=1")
+	l := newFixture(t).with("HAWSER_REQUEST_TIMEOUT=1")
 	var requests atomic.Int64
 	host := strings.TrimPrefix(l.ServeTLS(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		requests.Add(1)

@@ -16,7 +16,7 @@ import (
 )
 
 // helm3Succeeds reports whether Helm 3 can run a command in the test's home.
-func (l lab) helm3Succeeds(args ...string) bool {
+func (l fixture) helm3Succeeds(args ...string) bool {
 	command := exec.Command(testenv.PinnedToolPath(l.t, testenv.Incumbent, "helm"), args...)
 	command.Env = slices.Concat(sandbox.IsolatedEnviron(), l.engine.Env)
 	return command.Run() == nil
@@ -24,7 +24,7 @@ func (l lab) helm3Succeeds(args ...string) bool {
 
 // mutualTLS serves a folder only to clients that have a certificate. It returns the URL, and the flags that give helm
 // such a certificate.
-func (l lab) mutualTLS(dir string) (url string, flags []string) {
+func (l fixture) mutualTLS(dir string) (url string, flags []string) {
 	certificate, key, err := l.IssueCertificate("charts")
 	testenv.Must(l.t, err)
 	pair, err := tls.X509KeyPair(certificate, key)
@@ -41,7 +41,7 @@ func (l lab) mutualTLS(dir string) (url string, flags []string) {
 }
 
 func TestARepositorysTLSSettingsServeItsChartsOnAnotherHost(t *testing.T) {
-	l := newLab(t).with("SSL_CERT_FILE=")
+	l := newFixture(t).with("SSL_CERT_FILE=")
 	dir := l.publish(t.TempDir(), "1.0.0")
 	mirror, certificate := l.mutualTLS(dir)
 	url, _ := l.mutualTLS(dir)
@@ -62,7 +62,7 @@ func TestARepositorysTLSSettingsServeItsChartsOnAnotherHost(t *testing.T) {
 		"a dependency, unverified": "dep_up: true, insecure_registry: true, chart_ref: " + l.dependentChart(url),
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, l := range []lab{l.check(), l} {
+			for _, l := range []fixture{l.check(), l} {
 				testenv.Contains(t, l.engine.Run(t, "helm_template", "{%s}", options)["stdout"], "v1.0.0")
 			}
 		})
@@ -72,7 +72,7 @@ func TestARepositorysTLSSettingsServeItsChartsOnAnotherHost(t *testing.T) {
 }
 
 func TestAnUnverifiedRepositoryWithChartsOnAnotherHost(t *testing.T) {
-	l := newLab(t).with("SSL_CERT_FILE=")
+	l := newFixture(t).with("SSL_CERT_FILE=")
 	dir := l.publish(t.TempDir(), "1.0.0")
 	files := http.FileServer(http.Dir(dir))
 	url := l.ServeTLS(t, files).URL
@@ -80,7 +80,7 @@ func TestAnUnverifiedRepositoryWithChartsOnAnotherHost(t *testing.T) {
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", url, "--insecure-skip-tls-verify")
 	testenv.Equal(t, "Helm 3 fetches a dependency", l.helm3Succeeds("dependency", "update", l.dependentChart(url)), true)
 	testenv.Equal(t, "Helm 3 fetches a name", l.helm3Succeeds("template", "ours/demo"), false)
-	for _, l := range []lab{l.check(), l} {
+	for _, l := range []fixture{l.check(), l} {
 		testenv.Contains(t, l.engine.Run(t, "helm_template", "{chart_ref: %q, dep_up: true}", l.dependentChart(url))["stdout"], "v1.0.0")
 		for _, update := range []bool{false, true} {
 			testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_template", "{chart_ref: ours/demo, update_repo_cache: %v}", update),
@@ -90,7 +90,7 @@ func TestAnUnverifiedRepositoryWithChartsOnAnotherHost(t *testing.T) {
 }
 
 func TestARepositorysAuthorityServesARedirect(t *testing.T) {
-	l := newLab(t).with("SSL_CERT_FILE=")
+	l := newFixture(t).with("SSL_CERT_FILE=")
 	mirror := l.ServeTLS(t, http.FileServer(http.Dir(l.publish(t.TempDir(), "1.0.0")))).URL
 	url := l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, mirror+r.URL.Path, http.StatusFound)

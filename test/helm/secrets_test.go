@@ -35,7 +35,7 @@ data: {command: "login --with {{ .Values.word }}"}
 `
 
 func TestShowSecrets(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(chartWithSecrets, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
 	result := l.helm(chart, "values: {word: open-sesame}, show_secrets: true")
 	testenv.Contains(t, result["diff"], "--with open-sesame", base64.StdEncoding.EncodeToString([]byte("open-sesame")))
@@ -68,7 +68,7 @@ func watchArguments() (stop func() string) {
 }
 
 func TestNothingLeaks(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir, host, temporary := l.publish(t.TempDir(), "1.0.0"), l.registry(), t.TempDir()
 	url, chart := l.repository(dir), l.chart(chartWithSecrets, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
 	plugin := filepath.Dir(testenv.WriteFile(t, t.TempDir(), "plugin.yaml", "name: hello\nversion: 0.1.0\ncommand: echo\n"))
@@ -149,7 +149,7 @@ func withoutExcerpts(output string) string {
 }
 
 func TestAFailedTaskMasksTheValues(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.helm(l.chart(greeter), "values: {db: {word: HIDDEN-live}}")
 	masked := map[string]any{"db": map[string]any{"word": "***"}}
 

@@ -35,7 +35,7 @@ func requirePassword(next http.Handler) http.Handler {
 
 // publish packages the chart "demo" into a folder at each version, and indexes the folder. Each package's greeting
 // names its version.
-func (l lab) publish(dir string, versions ...string) string {
+func (l fixture) publish(dir string, versions ...string) string {
 	for _, version := range versions {
 		l.run(testenv.Incumbent, "helm", "package", l.chart(greeter, "values.yaml", "greeting: v"+version), "--version", version, "-d", dir)
 	}
@@ -44,14 +44,14 @@ func (l lab) publish(dir string, versions ...string) string {
 }
 
 // repository serves a folder with TLS and a password, and returns its URL.
-func (l lab) repository(dir string) string {
+func (l fixture) repository(dir string) string {
 	return l.ServeTLS(l.t, requirePassword(http.FileServer(http.Dir(dir)))).URL
 }
 
 func newRegistry() http.Handler { return registry.New(registry.Logger(log.New(io.Discard, "", 0))) }
 
 // registry serves an empty OCI registry with TLS and a password, and returns its host.
-func (l lab) registry() string {
+func (l fixture) registry() string {
 	return strings.TrimPrefix(l.ServeTLS(l.t, requirePassword(newRegistry())).URL, "https://")
 }
 
@@ -60,7 +60,7 @@ func withPassword(url string) string {
 }
 
 // keyring writes a new signing key, named "publisher".
-func (l lab) keyring() string {
+func (l fixture) keyring() string {
 	key, err := openpgp.NewEntity("publisher", "", "publisher@example.com", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
 	testenv.Must(l.t, err)
 	var ring bytes.Buffer
@@ -68,19 +68,19 @@ func (l lab) keyring() string {
 	return testenv.WriteFile(l.t, l.t.TempDir(), "keyring.gpg", ring.String())
 }
 
-func (l lab) read(path ...string) string {
+func (l fixture) read(path ...string) string {
 	content, err := os.ReadFile(filepath.Join(path...))
 	testenv.Must(l.t, err)
 	return string(content)
 }
 
 // expectChangeOnce checks that a task reports a change in check mode and in a real run, and no change when it runs again.
-func (l lab) expectChangeOnce(module, args string, formatArgs ...any) {
+func (l fixture) expectChangeOnce(module, args string, formatArgs ...any) {
 	l.t.Helper()
 	if len(formatArgs) > 0 {
 		args = fmt.Sprintf(args, formatArgs...)
 	}
-	for i, l := range []lab{l.check(), l.check(), l, l.check(), l} {
+	for i, l := range []fixture{l.check(), l.check(), l, l.check(), l} {
 		testenv.Equal(l.t, fmt.Sprintf("%s %s, run %d, changed", module, args, i), l.engine.Run(l.t, module, args)["changed"], i < 3)
 	}
 }

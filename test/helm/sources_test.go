@@ -14,7 +14,7 @@ import (
 )
 
 func TestRepositories(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir := l.publish(t.TempDir(), "1.0.0", "1.1.0")
 	url := l.repository(dir)
 	greeting := func(chart, options string) any {
@@ -48,7 +48,7 @@ func TestRepositories(t *testing.T) {
 }
 
 func TestRegistries(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir, host := l.publish(t.TempDir(), "1.0.0", "1.1.0"), l.registry()
 	ref := "oci://" + host + "/charts/demo"
 	testenv.Contains(t, l.engine.RunExpectingFailure(t, "helm_registry_auth", "{host: %q, username: deploy, password: wrong-one}", host),
@@ -75,7 +75,7 @@ func TestRegistries(t *testing.T) {
 }
 
 func TestDependencies(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	url := l.ServeTLS(t, http.FileServer(http.Dir(l.publish(t.TempDir(), "1.0.0")))).URL
 	chart := l.chart("", "Chart.yaml", "apiVersion: v2\nname: top\nversion: 0.1.0\ndependencies:\n"+
 		"- {name: demo, version: ^1.0.0, repository: '"+url+"'}\n- {name: near, version: 0.1.0, repository: 'file://../near'}\n",
@@ -90,7 +90,7 @@ func TestDependencies(t *testing.T) {
 	l.inParallel(6, "helm_template", func(int) string { return fmt.Sprintf("{chart_ref: %q, dep_up: true}", chart) })
 }
 
-func (l lab) inParallel(forks int, module string, args func(fork int) string) {
+func (l fixture) inParallel(forks int, module string, args func(fork int) string) {
 	l.t.Helper()
 	outputs, commands := make([]strings.Builder, forks), make([]*exec.Cmd, forks)
 	for i := range forks {
@@ -105,7 +105,7 @@ func (l lab) inParallel(forks int, module string, args func(fork int) string) {
 }
 
 func TestParallelForks(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	const forks = 12
 	url, hosts := l.repository(l.publish(t.TempDir(), "1.0.0")), make([]string, forks)
 	l.inParallel(2*forks, "helm_repository", func(i int) string { return fmt.Sprintf("{name: r%d, url: %q, %s}", i/2, url, login) })
@@ -119,7 +119,7 @@ func TestParallelForks(t *testing.T) {
 }
 
 func TestPull(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir, keyring, into := t.TempDir(), l.keyring(), t.TempDir()
 	l.run(testenv.Peers, "helm", "package", l.chart(greeter), "--sign", "--key", "publisher", "--keyring", keyring, "-d", dir)
 	url := l.repository(l.publish(dir, "1.0.0", "2.0.0-rc.1"))
@@ -142,7 +142,7 @@ func TestPull(t *testing.T) {
 }
 
 func TestCredentialsStayWithTheirHost(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	dir := l.publish(t.TempDir(), "1.0.0")
 	var told atomic.Bool
 	mirror := l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

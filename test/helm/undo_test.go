@@ -21,7 +21,7 @@ func TestAtomicDeletesOnlyWhatTheRunMade(t *testing.T) {
 		"an upgrade that never began": {true, refusedHook, []string{"adopted", "words"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			if c.installed {
 				l.helm(l.chart(greeter), "")
 			}
@@ -35,7 +35,7 @@ func TestAtomicDeletesOnlyWhatTheRunMade(t *testing.T) {
 }
 
 func TestAHookSaysWhatItDeletes(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: taken}, data: {only: copy}}")
 	chart := l.chart(hook("name: taken", "pre-install,pre-upgrade", "before-hook-creation"))
 	preview, real := l.expectChanges(chart, "", "~ConfigMap taken")
@@ -47,7 +47,7 @@ func TestAHookSaysWhatItDeletes(t *testing.T) {
 }
 
 func TestCorrectingDriftUndoesNoUpgrade(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter)
 	l.helm(chart, "")
 	readsObject := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/configmaps/words") }
@@ -59,7 +59,7 @@ func TestCorrectingDriftUndoesNoUpgrade(t *testing.T) {
 }
 
 func TestAnObjectThatIsBeingDeletedIsNamed(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(strings.Replace(greeter, "name: words", "name: words\n  finalizers: [example.com/slow]", 1))
 	l.helm(chart, "")
 	l.kubectl("delete", "configmap/words", "--wait=false")

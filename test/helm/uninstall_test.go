@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func (l lab) refusing(method, part string) lab {
+func (l fixture) refusing(method, part string) fixture {
 	l.engine.Kubeconfig = l.StartProxy(l.t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == method && strings.Contains(r.URL.Path, part) {
 			testenv.RespondWithStatus(w, http.StatusForbidden, "Forbidden")
@@ -22,19 +22,19 @@ func (l lab) refusing(method, part string) lab {
 }
 
 func TestAnObjectThatCannotBeDeleted(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter)
 	l.helm(chart, "")
 	for _, method := range []string{http.MethodGet, http.MethodDelete} {
 		blind := l.refusing(method, "/configmaps/words")
-		for _, blind := range []lab{blind.check(), blind} {
+		for _, blind := range []fixture{blind.check(), blind} {
 			blind.fails(l.chart(configMap("other", "")), "", "words")
 		}
 	}
 	l.helm(chart, "")
 	for _, method := range []string{http.MethodGet, http.MethodDelete} {
 		blind := l.refusing(method, "/configmaps/words")
-		for _, blind := range []lab{blind.check(), blind} {
+		for _, blind := range []fixture{blind.check(), blind} {
 			blind.fails(chart, "state: absent", "ConfigMap "+l.ns+"/words", "injected fault")
 			testenv.Equal(t, "the record is kept", len(l.history()) > 0, true)
 		}
@@ -44,7 +44,7 @@ func TestAnObjectThatCannotBeDeleted(t *testing.T) {
 }
 
 func TestAnUninstallNamesWhatItLeaves(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter + configMap("taken", "") + strings.Replace(configMap("kept", ""),
 		"name: kept", "name: kept\n  annotations: {helm.sh/resource-policy: keep}", 1))
 	l.helm(chart, "")
@@ -58,15 +58,19 @@ func TestAnUninstallNamesWhatItLeaves(t *testing.T) {
 
 func TestAnInterruptedUninstallIsFinished(t *testing.T) {
 	held := strings.Replace(configMap("held", ""), "name: held", "name: held\n  finalizers: [example.com/slow]", 1)
-	for name, stop := range map[string]func(l lab, chart string){
-		"a signal": func(l lab, chart string) { l.signalAt("watch=", syscall.SIGTERM, chart, "state: absent, wait: true") },
-		"a kill":   func(l lab, chart string) { l.signalAt("watch=", syscall.SIGKILL, chart, "state: absent, wait: true") },
-		"a timeout": func(l lab, chart string) {
+	for name, stop := range map[string]func(l fixture, chart string){
+		"a signal": func(l fixture, chart string) {
+			l.signalAt("watch=", syscall.SIGTERM, chart, "state: absent, wait: true")
+		},
+		"a kill": func(l fixture, chart string) {
+			l.signalAt("watch=", syscall.SIGKILL, chart, "state: absent, wait: true")
+		},
+		"a timeout": func(l fixture, chart string) {
 			l.fails(chart, "state: absent, wait: true, timeout: 1s", "example.com/slow", "the next run finishes")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			chart := l.chart(held + hook("name: first", "pre-delete", "before-hook-creation") +
 				hook("name: last", "post-delete", "before-hook-creation"))
 			l.helm(chart, "")
@@ -82,7 +86,7 @@ func TestAnInterruptedUninstallIsFinished(t *testing.T) {
 }
 
 func TestASuspendedHookHasNotRun(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.fails(l.chart(greeter+`---
 apiVersion: batch/v1
 kind: Job
@@ -94,7 +98,7 @@ spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name
 
 // A failed upgrade leaves the objects of two revisions, of which Helm would uninstall only the newest.
 func TestAnUninstallAfterAFailedUpgrade(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: HIDDEN-word}}\n"
 	l.helm(l.chart(secret+configMap("words", "copy: HIDDEN-word")), "")
 	chart := l.chart(configMap("words", "") + hook("name: Bad", "pre-upgrade", "hook-failed"))

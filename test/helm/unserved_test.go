@@ -16,7 +16,7 @@ func TestAKindThatIsGone(t *testing.T) {
 	t.Parallel()
 	for _, options := range []string{"", "state: absent"} {
 		t.Run(options, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.Apply(t, "", l.gadgets("v1"))
 			l.helm(l.chart(greeter+l.gadget("v1", "name: g", "")+
 				l.gadget("v1", "name: last, annotations: {helm.sh/hook: pre-delete}", "")), "")
@@ -33,7 +33,7 @@ func TestAVersionThatIsNoLongerServed(t *testing.T) {
 		"state: absent": {"+Gadget last", "-Gadget dropped", "-Gadget stays"},
 	} {
 		t.Run(options, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.Apply(t, "", l.gadgets("v1beta1", "v1"))
 			l.helm(l.chart(l.gadget("v1beta1", "name: stays", "old: x")+l.gadget("v1beta1", "name: dropped", "")+
 				l.gadget("v1beta1", "name: last, annotations: {helm.sh/hook: pre-delete}", "")), "")
@@ -57,7 +57,7 @@ func TestAKindThatHasChangedItsGroup(t *testing.T) {
 	}
 	for options, want := range map[string][]string{"": {"-Ingress dropped"}, "state: absent": {"-Ingress dropped", "-Ingress stays"}} {
 		t.Run(options, func(t *testing.T) {
-			l := newLab(t)
+			l := newFixture(t)
 			l.helm(l.chart(ingress("stays")+ingress("dropped")), "")
 			client, err := typedv1.NewForConfig(l.RESTConfig())
 			testenv.Must(t, err)
@@ -73,7 +73,7 @@ func TestAKindThatHasChangedItsGroup(t *testing.T) {
 }
 
 func TestAtomicGoesBackToARevisionWhoseVersionIsGone(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	l.Apply(t, "", l.gadgets("v1beta1", "v1"))
 	l.helm(l.chart(l.gadget("v1beta1", "name: g", "old: x")), "")
 	l.Apply(t, "", l.gadgets("v1"))

@@ -13,14 +13,14 @@ import (
 
 const valuesAsJSON = "kind: Values\nall: {{ toJson .Values }}\n"
 
-func (l lab) renderedValues(options string) (values any, warnings any) {
+func (l fixture) renderedValues(options string) (values any, warnings any) {
 	l.t.Helper()
 	result := l.engine.Run(l.t, "helm_template", "{chart_ref: %q, %s}", l.chart(valuesAsJSON), options)
 	return testenv.YAML(l.t, result.String("stdout"))["all"], result["warnings"]
 }
 
 func TestValuesMergeAsInHelm(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(valuesAsJSON+"big: {{ .Values.big }} {{ .Values.set }}\n",
 		"values.yaml", "a: chart\nb: chart\ngone: chart\nm: {x: chart}\n")
 	first := testenv.WriteFile(t, l.home, "first.yaml",
@@ -38,7 +38,7 @@ func TestValuesMergeAsInHelm(t *testing.T) {
 }
 
 func TestReuseAndReset(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	template := configMap("words", `all: "{{ .Values.a }} {{ .Values.b }} {{ .Values.c }}"`)
 	old, current := l.chart(template, "values.yaml", "{a: '-', b: '-', c: old}"),
 		l.chart(template, "values.yaml", "{a: '-', b: '-', c: new}")
@@ -59,7 +59,7 @@ func TestReuseAndReset(t *testing.T) {
 }
 
 func TestValuesFilesAsPeopleSaveThem(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	const clean = "a: {x: 1, z: é}\nb: {x: 1, z: é}\n"
 	utf16LE, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(clean, "\n", "\r\n"))))
 	for name, content := range map[string]string{
@@ -83,7 +83,7 @@ func TestValuesFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestValuesInAVault(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	vault := "--vault-password-file=" + testenv.WriteFile(t, l.home, "password", "open-sesame")
 	ansible := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig, Dir: l.home, Args: []string{vault}}
 	_, err := ansible.Command(t, "ansible-vault", "encrypt", vault,
@@ -94,7 +94,7 @@ func TestValuesInAVault(t *testing.T) {
 }
 
 func TestBadValues(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart, huge := l.chart(greeter), testenv.WriteFile(t, l.home, "huge.yaml", "")
 	testenv.Must(t, os.Truncate(huge, 65<<20))
 	endless := l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -119,7 +119,7 @@ func TestBadValues(t *testing.T) {
 }
 
 func TestPostRenderers(t *testing.T) {
-	l := newLab(t)
+	l := newFixture(t)
 	chart := l.chart(greeter + "---\n" +
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: post-upgrade}}, data: {greeting: hello}}\n")
 	script := func(body string) string {

@@ -11,7 +11,7 @@ import (
 
 func TestAFirstInstallThatWorksInItsOwnPodIsPlannedAndApplied(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, Newest)
+	l := newFixture(t, Newest)
 	l.idlePod(t, "live")
 	dir := t.TempDir()
 	WriteFile(t, dir, "site.yml", strings.NewReplacer("NS", l.ns, "IMAGE", Image).Replace(`

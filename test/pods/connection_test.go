@@ -9,7 +9,7 @@ import (
 )
 
 // ansible returns an Ansible that has no kubectl on its PATH.
-func (l lab) ansible(t *testing.T, tools string) testenv.Ansible {
+func (l fixture) ansible(t *testing.T, tools string) testenv.Ansible {
 	return testenv.Ansible{
 		Tools: tools, Kubeconfig: l.Kubeconfig, Dir: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}, Args: []string{"-e", "ns=" + l.ns},
 	}
@@ -20,7 +20,7 @@ func TestConnectionPlugin(t *testing.T) {
 	for _, tools := range []string{testenv.Newest, testenv.Oldest} {
 		t.Run(tools, func(t *testing.T) {
 			t.Parallel()
-			l := newLab(t, tools)
+			l := newFixture(t, tools)
 			python, err := filepath.EvalSymlinks(testenv.PinnedToolPath(t, tools, "python"))
 			testenv.Must(t, err)
 			// The second container borrows this machine's Python.
@@ -76,7 +76,7 @@ func TestConnectionPlugin(t *testing.T) {
 
 func TestCopyFindsAndDecryptsLocalFiles(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.idlePod(t, "p")
 	ansible := l.ansible(t, testenv.Newest)
 	ansible.Env = append(ansible.Env, "ANSIBLE_VAULT_PASSWORD_FILE="+testenv.WriteFile(t, ansible.Dir, "password", "sesame"))

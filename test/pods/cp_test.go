@@ -16,13 +16,13 @@ import (
 
 const copyTask = `{namespace: %s, pod: p, state: %s, local_path: %q, remote_path: %q}`
 
-func (l lab) copy(t testing.TB, state, local, remote string) object.Object {
+func (l fixture) copy(t testing.TB, state, local, remote string) object.Object {
 	t.Helper()
 	return l.engine.Run(t, "k8s_cp", copyTask, l.ns, state, local, remote)
 }
 
 // expectCopiedOnce checks that check mode predicts a copy without making it, and that a second run is no change.
-func (l lab) expectCopiedOnce(t *testing.T, state, local, remote string) {
+func (l fixture) expectCopiedOnce(t *testing.T, state, local, remote string) {
 	t.Helper()
 	check := testenv.ModuleRunner{Kubeconfig: l.Kubeconfig, Check: true}
 	testenv.Equal(t, "changed in check mode, for real, and again: "+local+" "+state+" "+remote, []any{
@@ -33,7 +33,7 @@ func (l lab) expectCopiedOnce(t *testing.T, state, local, remote string) {
 
 // override replaces programs in the pod with shell functions. Scripts on PATH would not do, because busybox's shell
 // prefers its built-in programs.
-func (l lab) override(t *testing.T, functions string) {
+func (l fixture) override(t *testing.T, functions string) {
 	t.Helper()
 	l.sh(t, `rm /bin/sh; cat >/bin/sh <<'END'
 #!/bin/ash
@@ -66,7 +66,7 @@ func namesIn(dir string) []string {
 }
 
 func TestCopyTreeThereAndBack(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, l lab) {
+	onBothVersions(t, func(t *testing.T, l fixture) {
 		dir := t.TempDir()
 		tree, back := filepath.Join(dir, "tree"), filepath.Join(dir, "back")
 		for name, content := range map[string]string{
@@ -98,7 +98,7 @@ func TestCopyTreeThereAndBack(t *testing.T) {
 
 func TestCopyFiles(t *testing.T) {
 	t.Parallel()
-	l, dir := newLab(t, testenv.Newest), t.TempDir()
+	l, dir := newFixture(t, testenv.Newest), t.TempDir()
 	l.idlePod(t, "p")
 	file := testenv.WriteFile(t, dir, "file", "text")
 	testenv.Must(t, os.Chown(file, 12, 13))
@@ -132,7 +132,7 @@ func TestCopyFiles(t *testing.T) {
 }
 
 func TestCopyIsWholeOrAnError(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, l lab) {
+	onBothVersions(t, func(t *testing.T, l fixture) {
 		dir := t.TempDir()
 		large := testenv.WriteFile(t, t.TempDir(), "large", randomBytes(4<<20))
 		cutting, _ := l.throughTunnel(t, 1<<20)
@@ -153,7 +153,7 @@ func TestCopyIsWholeOrAnError(t *testing.T) {
 
 func TestCopyTimeoutEndsAStalledCopy(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.idlePod(t, "p")
 	l.override(t, `tar() { sleep 86400; }`)
 	for _, size := range []int{1, 16 << 20} { // Only the first size fits in the buffers on the way.
@@ -166,7 +166,7 @@ func TestCopyTimeoutEndsAStalledCopy(t *testing.T) {
 
 func TestCopyWithoutAShell(t *testing.T) {
 	t.Parallel()
-	l, tree, back := newLab(t, testenv.Newest), t.TempDir(), t.TempDir()
+	l, tree, back := newFixture(t, testenv.Newest), t.TempDir(), t.TempDir()
 	l.idlePod(t, "p")
 	l.sh(t, "rm /bin/sh /bin/mkdir")
 	file := testenv.WriteFile(t, tree, "inner/file", randomBytes(1<<20))
@@ -184,7 +184,7 @@ func TestCopyWithoutAShell(t *testing.T) {
 
 func TestArchiveCannotWriteOutside(t *testing.T) {
 	t.Parallel()
-	l, dir := newLab(t, testenv.Newest), t.TempDir()
+	l, dir := newFixture(t, testenv.Newest), t.TempDir()
 	l.idlePod(t, "p")
 	outside, destination := filepath.Join(dir, "outside"), filepath.Join(dir, "destination")
 	testenv.WriteFile(t, outside, "target", "untouched")
@@ -228,7 +228,7 @@ func TestArchiveCannotWriteOutside(t *testing.T) {
 //
 //	go test ./test/pods -run '^$' -bench CopyOneGiB -benchtime 1x
 func BenchmarkCopyOneGiB(b *testing.B) {
-	l, dir := newLab(b, testenv.Newest), b.TempDir()
+	l, dir := newFixture(b, testenv.Newest), b.TempDir()
 	l.idlePod(b, "p")
 	there, back := filepath.Join(dir, "there"), filepath.Join(dir, "back")
 	testenv.Must(b, exec.Command("dd", "if=/dev/urandom", "of="+there, "bs=1M", "count=1024").Run())

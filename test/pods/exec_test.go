@@ -14,12 +14,12 @@ import (
 )
 
 // onBothVersions runs a test on the oldest and the newest Kubernetes, each with a running pod named p.
-func onBothVersions(t *testing.T, test func(*testing.T, lab)) {
+func onBothVersions(t *testing.T, test func(*testing.T, fixture)) {
 	t.Parallel()
 	for _, environment := range []string{testenv.Newest, testenv.Oldest} {
 		t.Run(environment, func(t *testing.T) {
 			t.Parallel()
-			l := newLab(t, environment)
+			l := newFixture(t, environment)
 			l.idlePod(t, "p")
 			test(t, l)
 		})
@@ -27,14 +27,14 @@ func onBothVersions(t *testing.T, test func(*testing.T, lab)) {
 }
 
 // sh runs a script in the pod p, and returns what it prints.
-func (l lab) sh(t testing.TB, script string) string {
+func (l fixture) sh(t testing.TB, script string) string {
 	t.Helper()
 	return l.engine.Run(t, "k8s_exec", `{namespace: %s, pod: p, command: sh -e, stdin: %q}`, l.ns, script).String("stdout")
 }
 
 // throughTunnel returns an engine that reaches the cluster through an HTTP proxy, and the number of tunnels that the
 // proxy has opened. The proxy cuts a connection after limit bytes in either direction.
-func (l lab) throughTunnel(t *testing.T, limit int64) (testenv.ModuleRunner, *atomic.Int64) {
+func (l fixture) throughTunnel(t *testing.T, limit int64) (testenv.ModuleRunner, *atomic.Int64) {
 	var tunnels atomic.Int64
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Proxy-Authorization") != "Basic dTpw" {
@@ -61,7 +61,7 @@ func (l lab) throughTunnel(t *testing.T, limit int64) (testenv.ModuleRunner, *at
 }
 
 func TestExec(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, l lab) {
+	onBothVersions(t, func(t *testing.T, l fixture) {
 		const task = `{namespace: %s, pod: p, command: %q}`
 		result := l.engine.RunExpectingFailure(t, "k8s_exec", task, l.ns, `sh -c 'cat; echo "a  $0"; echo é >&2; exit 137' '$HOME;'`)
 		testenv.Equal(t, "result", []any{result["rc"], result["return_code"], result["stdout"], result["stderr"], result["changed"]},
@@ -96,7 +96,7 @@ func TestExec(t *testing.T) {
 
 func TestLog(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.engine.Run(t, "k8s", `{wait: true,
   definition: {kind: Job, metadata: {name: j, namespace: %s}, spec: {template: {spec: {restartPolicy: Never, containers: [
   {name: a, image: %[2]s, command: [sh, -c, 'echo "{{ 1 + 1 }}"; echo two']},

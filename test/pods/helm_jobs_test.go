@@ -19,7 +19,7 @@ spec:
 `
 
 func TestHelmWaitsForJobs(t *testing.T) {
-	l, release := helmLab(t, helmJob)
+	l, release := helmFixture(t, helmJob)
 	release += ", wait: true"
 
 	l.engine.Run(t, "helm", "{%s, name: endless, values: {run: sleep 9999}}", release)

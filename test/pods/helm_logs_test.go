@@ -23,7 +23,7 @@ func hookJob(annotations, spec, restartPolicy string) string {
 		annotations, spec, restartPolicy, loggingContainer)
 }
 
-func (l lab) outerSecret(t *testing.T) {
+func (l fixture) outerSecret(t *testing.T) {
 	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: outer}, stringData: {k: 'outer-HIDDEN-word 4829HIDDEN'}}")
 }
 
@@ -40,7 +40,7 @@ func TestAFailedHookEndsWithItsLog(t *testing.T) {
 			"values: {end: exit 3}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l, release := helmLab(t, c.hook)
+			l, release := helmFixture(t, c.hook)
 			l.outerSecret(t)
 			failed := l.engine.RunExpectingFailure(t, "helm", "{%s, name: app, %s}", release, c.options)
 			for _, key := range []string{"msg", "stderr"} {
@@ -56,7 +56,7 @@ func TestAFailedHookEndsWithItsLog(t *testing.T) {
 }
 
 func TestAHookShowsItsLogByPolicy(t *testing.T) {
-	l, release := helmLab(t, hookJob(`helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-output-log-policy: "{{ .Values.policy }}",
+	l, release := helmFixture(t, hookJob(`helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-output-log-policy: "{{ .Values.policy }}",
   helm.sh/hook-delete-policy: "hook-succeeded,hook-failed"`, "backoffLimit: 0,", "Never"))
 	l.outerSecret(t)
 	for _, c := range []struct {
@@ -71,7 +71,7 @@ func TestAHookShowsItsLogByPolicy(t *testing.T) {
 }
 
 func TestALogThatCannotBeMaskedIsWithheld(t *testing.T) {
-	l, release := helmLab(t, hookJob("helm.sh/hook: 'pre-install,pre-upgrade'", "backoffLimit: 0,", "Never"))
+	l, release := helmFixture(t, hookJob("helm.sh/hook: 'pre-install,pre-upgrade'", "backoffLimit: 0,", "Never"))
 	l.outerSecret(t)
 	l.engine.Kubeconfig = l.KubeconfigFor(t, "",
 		l.NewUserWithRules(t, l.ns, `[{apiGroups: ["", batch], resources: [jobs, pods, pods/log], verbs: ["*"]},
@@ -90,7 +90,7 @@ func TestHelmTest(t *testing.T) {
 			"annotations: {helm.sh/hook: test, helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'} },\n"+
 			"  spec: {restartPolicy: Never, containers: [{name: main, image: %q, command: [sh, -c, %q]}]} }\n", name, testenv.Image, script)
 	}
-	l, release := helmLab(t, test("a", "echo fine; echo release-HIDDEN-word")+test("b", "echo broken; exit 1")+test("c", "echo late")+
+	l, release := helmFixture(t, test("a", "echo fine; echo release-HIDDEN-word")+test("b", "echo broken; exit 1")+test("c", "echo late")+
 		"---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: release-HIDDEN-word} }")
 	named := "name: app, namespace: " + l.ns
 	outcomes := func(result object.Object) (lines []string) {
@@ -127,7 +127,7 @@ func TestHelmTest(t *testing.T) {
 }
 
 func TestNoLogKeepsAHooksLogOffTheConsole(t *testing.T) {
-	l, release := helmLab(t, hookJob("helm.sh/hook: pre-install", "backoffLimit: 0,", "Never"))
+	l, release := helmFixture(t, hookJob("helm.sh/hook: pre-install", "backoffLimit: 0,", "Never"))
 	l.outerSecret(t)
 	l.engine.NoLog = true
 	failed := l.engine.RunExpectingFailure(t, "helm", "{%s, name: app, values: {end: exit 3}}", release)

@@ -31,7 +31,7 @@ spec:
 `
 
 func TestHelmHooksAndWaits(t *testing.T) {
-	l, release := helmLab(t, helmTemplates)
+	l, release := helmFixture(t, helmTemplates)
 	release += ", name: app, wait: true"
 
 	l.engine.Run(t, "helm", "{%s}", release)
@@ -53,10 +53,10 @@ func TestHelmHooksAndWaits(t *testing.T) {
 	testenv.Equal(t, "workloads", l.ObjectNames(t, "Deployment", l.ns), []string{})
 }
 
-// helmLab returns a lab for the Helm modules, and the arguments that name a release of a chart with one template.
-func helmLab(t *testing.T, template string) (l lab, release string) {
+// helmFixture returns a fixture for the Helm modules, and the arguments that name a release of a chart with one template.
+func helmFixture(t *testing.T, template string) (l fixture, release string) {
 	t.Parallel()
-	l, chart := newLab(t, testenv.Newest), t.TempDir()
+	l, chart := newFixture(t, testenv.Newest), t.TempDir()
 	l.engine.Binary = "hawser-helm"
 	testenv.WriteFile(t, chart, "Chart.yaml", "apiVersion: v2\nname: demo\nversion: 0.1.0\n")
 	testenv.WriteFile(t, chart, "values.yaml", "code: 0\nimage: "+testenv.Image)
@@ -71,7 +71,7 @@ func TestHelmWaitsForOnePod(t *testing.T) {
 		"DaemonSet":  "",
 	} {
 		t.Run(kind, func(t *testing.T) {
-			l, release := helmLab(t,
+			l, release := helmFixture(t,
 				`{apiVersion: apps/v1, kind: `+kind+`, metadata: {name: web}, spec: {`+spec+` selector: {matchLabels: {app: web} },
   template: {metadata: {labels: {app: web} }, spec: {terminationGracePeriodSeconds: 0,
     containers: [{name: main, image: "{{ .Values.image }}", imagePullPolicy: Never}]} } } }`)

@@ -11,7 +11,7 @@ import (
 
 func TestAPreviewCopiesFromAPodAndAssumesTheHooksOfAHelmCommand(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, Newest)
+	l := newFixture(t, Newest)
 	l.idlePod(t, "source")
 	l.engine.Run(t, "k8s_cp",
 		"{namespace: %s, pod: source, remote_path: /tmp/a.yml, content: '{kind: ConfigMap, metadata: {name: copied}}'}", l.ns)

@@ -19,7 +19,7 @@ func TestAScaleDownLastsUntilThePodsHaveGone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l := newLab(t, testenv.Newest)
+			l := newFixture(t, testenv.Newest)
 			definition := strings.NewReplacer("Deployment", name, "spec: {selector", "spec: {replicas: 2, selector").Replace(slow)
 			l.engine.Run(t, "k8s", "{namespace: %s, wait: true, definition: %s}", l.ns, definition)
 			l.engine.Run(t, shrink[0], "{namespace: %s, kind: %s, name: web, %s}", l.ns, name, shrink[1])
@@ -30,7 +30,7 @@ func TestAScaleDownLastsUntilThePodsHaveGone(t *testing.T) {
 
 func TestTheRescueOfARolloutPastItsDeadline(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	rollOut := func(image string, deadline int) object.Object {
 		definition := strings.Replace(deployment("web", "imagePullPolicy: Never, image: "+image),
 			"spec: {", fmt.Sprintf("spec: {progressDeadlineSeconds: %d, ", deadline), 1)

@@ -41,7 +41,7 @@ var secretTasks = [][3]string{
 
 func TestCredentialsAndSecretValuesStayHidden(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.idlePod(t, "p")
 	password, value := "password-"+l.Token[:8], "value-"+l.Token[8:16]
 	certificate, key, err := l.IssueCertificate("marked", "system:masters")

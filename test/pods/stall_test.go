@@ -45,7 +45,7 @@ func (hold heldReader) Read([]byte) (int, error) {
 
 // stalledEngine returns an engine behind a proxy that stalls an upload, and a channel that is closed when the stall
 // begins. The stall does end eventually, so that a task that hangs fails the test instead of blocking it.
-func stalledEngine(t *testing.T, l lab, protocol string, stall stall) (_ testenv.ModuleRunner, reached <-chan struct{}) {
+func stalledEngine(t *testing.T, l fixture, protocol string, stall stall) (_ testenv.ModuleRunner, reached <-chan struct{}) {
 	holding := make(chan struct{})
 	hold := sync.OnceFunc(func() {
 		close(holding)
@@ -74,7 +74,7 @@ func stalledEngine(t *testing.T, l lab, protocol string, stall stall) (_ testenv
 
 func TestAStalledStreamEndsAtItsTimeoutOrASignal(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.idlePod(t, "p")
 	file := testenv.WriteFile(t, t.TempDir(), "file", randomBytes(32<<20)) // More than the sockets can buffer.
 	const task = `{namespace: %s, pod: p, local_path: %q, remote_path: /tmp/%s, copy_timeout: %d}`

@@ -25,7 +25,7 @@ func (c cutConn) Read(p []byte) (int, error) { return c.left.Read(p) }
 // The connection between the API server and the kubelet is cut, as when a kubelet restarts. The pod "far" is an alias
 // of the pod "p", on a node whose address is a relay to the real kubelet.
 func TestACutBehindTheAPIServerIsNoSuccess(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, l lab) {
+	onBothVersions(t, func(t *testing.T, l fixture) {
 		kubelet := l.Get(t, "Pod", l.ns, "p").String("status", "hostIP") + ":10250"
 		relay := l.ServeTLS(t, &httputil.ReverseProxy{
 			ErrorLog: log.New(io.Discard, "", 0),
@@ -52,7 +52,7 @@ func TestACutBehindTheAPIServerIsNoSuccess(t *testing.T) {
 
 func TestAProxyThatPassesOnlyWebSocket(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.idlePod(t, "p")
 	for name, refuse := range map[string]testenv.ProxyHandler{
 		"refuses SPDY": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {

@@ -20,7 +20,7 @@ func job(name, script string) string {
 }
 
 // livePods returns the names of the running pods that are not terminating.
-func (l lab) livePods(t *testing.T) (names []string) {
+func (l fixture) livePods(t *testing.T) (names []string) {
 	for _, pod := range l.engine.Run(t, "k8s_info",
 		`{kind: Pod, namespace: %s, field_selectors: [status.phase=Running]}`, l.ns).MapsAt("resources") {
 		if !pod.IsTerminating() {
@@ -32,7 +32,7 @@ func (l lab) livePods(t *testing.T) (names []string) {
 
 func TestRolloutScaleAndRestart(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.engine.Run(t, "k8s", `{namespace: %s, wait: true, definition: %s}`, l.ns, deployment("web", "image: "+testenv.Image))
 	testenv.Equal(t, "running after the rollout", len(l.livePods(t)), 1)
 	l.engine.Run(t, "k8s_scale", `{namespace: %s, kind: Deployment, name: web, replicas: 2, wait_timeout: 120}`, l.ns)
@@ -45,7 +45,7 @@ func TestRolloutScaleAndRestart(t *testing.T) {
 
 func TestWaitTogether(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	// The Job needs the ConfigMap that is listed after it, so waiting for each object in turn would never end.
 	needy := strings.Replace(job("needy", "true"), "name: main,", "name: main, envFrom: [{configMapRef: {name: later}}],", 1)
 	result := l.engine.Run(t, "k8s",
@@ -77,7 +77,7 @@ func TestFailedWaitSaysWhy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l := newLab(t, testenv.Newest)
+			l := newFixture(t, testenv.Newest)
 			var message string
 			t.Cleanup(func() { testenv.Contains(t, message, test.phrases...) })
 			// The kubelet takes its time to reach that state, and a crash loop leaves it now and then.
@@ -93,7 +93,7 @@ func TestFailedWaitSaysWhy(t *testing.T) {
 
 // It cordons the only node, so it does not run beside other tests.
 func TestDrainOfARealNode(t *testing.T) {
-	l := newLab(t, testenv.Newest)
+	l := newFixture(t, testenv.Newest)
 	l.engine.Run(t, "k8s", `{namespace: %s, wait_together: true, definition: [%s, %s]}`, l.ns,
 		deployment("drained", "image: "+testenv.Image), strings.NewReplacer("Deployment", "DaemonSet",
 			"name: drained", "name: daemon").Replace(deployment("drained", "image: "+testenv.Image)))

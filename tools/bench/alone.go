@@ -13,7 +13,7 @@ import (
 )
 
 // waitLatency measures the time from the write that makes an object ready until the waiting task's successor runs.
-func (l *lab) waitLatency() {
+func (l *fixture) waitLatency() {
 	const status = `{"status":{"conditions":[{"type":"Ready","status":"True","reason":"Bench","message":"",` +
 		`"lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`
 	for _, peer := range []bool{false, true} {
@@ -47,7 +47,7 @@ func (l *lab) waitLatency() {
 }
 
 // growth measures how the engine's cost grows from 1,000 objects to 10,000, as `hawser apply` and as the k8s module.
-func (l *lab) growth() {
+func (l *fixture) growth() {
 	fmt.Println("| Engine | 1,000 ConfigMaps | 10,000 | Growth (target 12×) |\n|---|--:|--:|--:|")
 	files := []string{l.writeFile(configMaps(1000)), l.writeFile(configMaps(10000))}
 	for _, name := range []string{"`apply`", "`k8s` module"} {

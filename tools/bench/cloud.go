@@ -13,7 +13,7 @@ import (
 )
 
 // cloudComparisons imitate a cloud cluster, which has network latency and needs a credential plugin.
-func (l *lab) cloudComparisons() []comparison {
+func (l *fixture) cloudComparisons() []comparison {
 	tasks := func(prints string, tasks ...string) func(bool, runTarget) command {
 		return func(peer bool, _ runTarget) command { return l.playbook(peer, prints, tasks...) }
 	}
@@ -114,7 +114,7 @@ func (l *lab) cloudComparisons() []comparison {
 }
 
 // cloudKubeconfig returns a kubeconfig whose credential plugin takes half a second, like those of cloud providers.
-func (l *lab) cloudKubeconfig(server string) string {
+func (l *fixture) cloudKubeconfig(server string) string {
 	answer := fmt.Sprintf(`{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", `+
 		`"status": {"token": %q, "expirationTimestamp": %q}}`,
 		l.serviceAccountToken(), time.Now().Add(12*time.Hour).UTC().Format(time.RFC3339))
@@ -124,24 +124,24 @@ func (l *lab) cloudKubeconfig(server string) string {
 		plugin))
 }
 
-func (l *lab) serviceAccountToken() string {
+func (l *fixture) serviceAccountToken() string {
 	create := exec.CommandContext(l.ctx, tool("newest", "kubectl"), "--kubeconfig", l.plane.Kubeconfig,
 		"create", "token", "default", "--duration=12h")
 	create.Env = []string{"HOME=" + l.plane.Dir}
 	return strings.TrimSpace(string(must(create.Output())))
 }
 
-func (l *lab) wideChart() string {
+func (l *fixture) wideChart() string {
 	return l.chartOf("wide", strings.ReplaceAll(configMaps(200), "mode: fast", "edition: '{{ .Values.edition }}'"))
 }
 
 // mixedChart writes a chart of 200 objects: 28 applications of seven kinds each, and four ConfigMaps.
-func (l *lab) mixedChart() string {
+func (l *fixture) mixedChart() string {
 	applications := strings.ReplaceAll(strings.Join(repeated(28, application), ""), "EDITION", "{{ .Values.edition }}")
 	return l.chartOf("mixed", applications+configMaps(4))
 }
 
-func (l *lab) chartOf(name, template string) string {
+func (l *fixture) chartOf(name, template string) string {
 	dir := filepath.Join(l.plane.Dir, name)
 	check(os.MkdirAll(filepath.Join(dir, "templates"), 0o700))
 	check(os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: "+name+", version: 1.0.0}"), 0o600))
@@ -167,7 +167,7 @@ const indexEntry = `  - apiVersion: v2
 
 // addLargeRepository serves and adds a Helm repository of 130 charts with 200 versions each, including the example
 // chart.
-func (l *lab) addLargeRepository() {
+func (l *fixture) addLargeRepository() {
 	helm := tool("incumbent", "helm")
 	dir := filepath.Join(l.plane.Dir, "served")
 	if _, err := os.Stat(dir); err == nil {

@@ -26,7 +26,7 @@ type comparison struct {
 
 // compare times a comparison and prints its row. The sides take turns, so that a slow period on the machine affects
 // both.
-func (l *lab) compare(w comparison) {
+func (l *fixture) compare(w comparison) {
 	type side struct {
 		isPeer          bool
 		seededNamespace string

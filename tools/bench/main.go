@@ -40,7 +40,7 @@ func run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	l := &lab{ctx: ctx}
+	l := &fixture{ctx: ctx}
 	defer l.close()
 	defer func() {
 		if stopped := recover(); stopped != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // page measures how long a browser takes to show the first frame of an HTML report with 5,000 changes.
-func (l *lab) page() {
+func (l *fixture) page() {
 	path := filepath.Join(l.plane.Dir, "report.html")
 	check(os.WriteFile(path, []byte(reports.Upgrade(5000).HTML()), 0o600))
 	b := must(browser.Start(l.ctx))

@@ -22,7 +22,7 @@ type previewRow struct {
 }
 
 // previews measures the overhead of remembering previewed writes, of keeping the journal, and of enforcing a plan.
-func (l *lab) previews(selected *regexp.Regexp) {
+func (l *fixture) previews(selected *regexp.Regexp) {
 	p := runTarget{l.direct, l.namespace()}
 	preview := func(mode string, tasks ...string) sample {
 		c := l.playbook(false, "failed=0", tasks...)
@@ -104,7 +104,7 @@ func underHawser(c command, code int, words ...string) command {
 
 // kubectlTasks times 50 kubectl commands, run for real without Hawser and previewed with it. They are ten rounds of
 // five commands that create, label and read objects.
-func (l *lab) kubectlTasks() [2]func() time.Duration {
+func (l *fixture) kubectlTasks() [2]func() time.Duration {
 	program := tool("newest", "kubectl") + " -n {{ ns }} "
 	var tasks []string
 	for i := range 10 {
@@ -123,7 +123,7 @@ func (l *lab) kubectlTasks() [2]func() time.Duration {
 
 // changedApplications times the normal and the read-only preview of 100 applications, in each of which two objects
 // change.
-func (l *lab) changedApplications() [2]func() time.Duration {
+func (l *fixture) changedApplications() [2]func() time.Duration {
 	edition := func(number string) string {
 		return l.writeFile(strings.ReplaceAll(strings.Join(repeated(100, application), ""), "EDITION", number))
 	}
@@ -145,7 +145,7 @@ func (l *lab) changedApplications() [2]func() time.Duration {
 }
 
 // templateTasks times 100 template tasks that write new files, in Ansible's own check mode and in Hawser's preview.
-func (l *lab) templateTasks() [2]func() time.Duration {
+func (l *fixture) templateTasks() [2]func() time.Duration {
 	source := l.writeFile("namespace: {{ ns }}\n")
 	plain := l.playbook(false, "changed=100", repeated(100, "ansible.builtin.template: {src: "+source+", dest: "+source+".NUMBER}")...)
 	previewed := underHawser(plain, 1, "diff")
@@ -155,7 +155,7 @@ func (l *lab) templateTasks() [2]func() time.Duration {
 }
 
 // timer returns a function that times a command in a new namespace.
-func (l *lab) timer(c command) func() time.Duration {
+func (l *fixture) timer(c command) func() time.Duration {
 	return func() time.Duration {
 		fresh := runTarget{l.direct, l.namespace()}
 		l.waitUntilIdle()
@@ -165,7 +165,7 @@ func (l *lab) timer(c command) func() time.Duration {
 
 // underPlan times a real run of 50 unchanged tasks under a plan that holds the given number of other writes. The task
 // that makes those writes runs only in the preview.
-func (l *lab) underPlan(writes int) func() time.Duration {
+func (l *fixture) underPlan(writes int) func() time.Duration {
 	prepare := sync.OnceValues(func() (command, runTarget) {
 		p, plan := runTarget{l.direct, l.namespace()}, l.writeFile("")
 		tasks := repeated(50, smallTask)

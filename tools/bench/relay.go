@@ -9,7 +9,7 @@ import (
 const roundTrip = 20 * time.Millisecond
 
 // startRelay starts a TCP relay to the API server that delays connections and data by roundTrip, and returns its URL.
-func (l *lab) startRelay() string {
+func (l *fixture) startRelay() string {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	go func() {
 		for {

@@ -31,14 +31,14 @@ spec:
 `
 
 // kubeconfigFor writes a kubeconfig for the benchmark's user and the given server URL, and returns its path.
-func (l *lab) kubeconfigFor(server string) string {
+func (l *fixture) kubeconfigFor(server string) string {
 	certificate, key, err := l.plane.IssueCertificate("bench")
 	check(err)
 	return l.kubeconfigAs(server, fmt.Sprintf("{client-certificate: %q, client-key: %q}",
 		l.writeFile(string(certificate)), l.writeFile(string(key))))
 }
 
-func (l *lab) kubeconfigAs(server, user string) string {
+func (l *fixture) kubeconfigAs(server, user string) string {
 	return l.writeFile(fmt.Sprintf(`apiVersion: v1
 kind: Config
 clusters: [{name: bench, cluster: {server: %q, certificate-authority: %q}}]
@@ -49,7 +49,7 @@ current-context: bench
 }
 
 // requests returns the number of requests that the benchmark's user has made so far.
-func (l *lab) requests() int64 {
+func (l *fixture) requests() int64 {
 	metrics := must(l.admin.GetRaw(l.ctx, cluster.Request{Path: "/metrics", Accept: "text/plain"}))
 	match := regexp.MustCompile(`apiserver_flowcontrol_dispatched_requests_total\{flow_schema="bench".*\} (\S+)`).FindSubmatch(metrics)
 	if match == nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // sizes measures how the cost of changing one value in a large object grows when the object is ten times as large.
-func (l *lab) sizes() {
+func (l *fixture) sizes() {
 	// valueAt returns the value of entry i of count. Only the entry in the middle changes between runs.
 	valueAt := func(i, count int, changed string) string {
 		if i == count/2 {

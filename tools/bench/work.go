@@ -23,7 +23,7 @@ func repeated(count int, task string) []string {
 	return tasks
 }
 
-func (l *lab) comparisons() []comparison {
+func (l *fixture) comparisons() []comparison {
 	tasks := func(prints string, tasks ...string) func(bool, runTarget) command {
 		return func(peer bool, _ runTarget) command { return l.playbook(peer, prints, tasks...) }
 	}
@@ -119,7 +119,7 @@ func apply(peer bool, p runTarget, file, prints string) command {
 
 // mixComparisons time manifests of mixed kinds with large CRDs. kubernetes.core uses server-side apply, because its
 // client-side apply fails on CRDs of that size.
-func (l *lab) mixComparisons(again func(func(bool, runTarget) command) func(bool, runTarget)) []comparison {
+func (l *fixture) mixComparisons(again func(func(bool, runTarget) command) func(bool, runTarget)) []comparison {
 	task := func(edition int, prints string, args ...string) func(bool, runTarget) command {
 		return func(peer bool, p runTarget) command {
 			options := ""
@@ -174,7 +174,7 @@ func (l *lab) mixComparisons(again func(func(bool, runTarget) command) func(bool
 	}
 }
 
-func (l *lab) overSSH(tasks []string) func(bool, runTarget) command {
+func (l *fixture) overSSH(tasks []string) func(bool, runTarget) command {
 	return func(peer bool, p runTarget) command {
 		if l.sshd == nil {
 			l.sshd = must(sandbox.StartSSHD(l.ctx, tool("peers", "")))

@@ -21,14 +21,14 @@ type K8sFixture struct {
 // makes the test parallel.
 func NewK8sFixture(t *testing.T) *K8sFixture {
 	t.Parallel()
-	return newLab(t, APIServer(t), true)
+	return newK8sFixtureOn(t, APIServer(t), true)
 }
 
 // NewEndToEndK8sFixture returns a K8sFixture that runs the built binary, on the SharedCluster of Newest or Oldest. It makes
 // the test parallel.
 func NewEndToEndK8sFixture(t *testing.T, environment string) *K8sFixture {
 	t.Parallel()
-	return newLab(t, SharedCluster(t, environment), false)
+	return newK8sFixtureOn(t, SharedCluster(t, environment), false)
 }
 
 // OnNewestAndOldestKubernetes runs a test in a NewK8sFixture and, except with -short, also on the oldest supported
@@ -38,11 +38,11 @@ func OnNewestAndOldestKubernetes(t *testing.T, test func(*testing.T, *K8sFixture
 	t.Run(Newest, func(t *testing.T) { test(t, NewK8sFixture(t)) })
 	t.Run(Oldest, func(t *testing.T) {
 		t.Parallel()
-		test(t, newLab(t, SharedCluster(t, Oldest), true))
+		test(t, newK8sFixtureOn(t, SharedCluster(t, Oldest), true))
 	})
 }
 
-func newLab(t *testing.T, c Cluster, inProcess bool) *K8sFixture {
+func newK8sFixtureOn(t *testing.T, c Cluster, inProcess bool) *K8sFixture {
 	return &K8sFixture{Cluster: c, Engine: ModuleRunner{Kubeconfig: c.Kubeconfig, Diff: true, InProcess: inProcess}, T: t,
 		NS: c.NewNamespace(t)}
 }

@@ -16,7 +16,7 @@ func (g *Guard) checkCascade(w *PlannedWrite, e journal.Entry) *RefusalError {
 	if e.Cascade == nil {
 		return nil
 	}
-	var more, unseen []string
+	var more, unlisted []string
 	for _, dependant := range e.Cascade.NonEphemeral() {
 		if !g.isApproved(w, dependant) && !g.wasCreatedDuringRun(e, dependant) {
 			more = append(more, dependant.String())
@@ -27,12 +27,12 @@ func (g *Guard) checkCascade(w *PlannedWrite, e journal.Entry) *RefusalError {
 	}
 	for _, kind := range e.Cascade.UnlistedKinds {
 		if !wasUnlistedInPreview(w, kind.Kind) && g.mustBeListable(w, e, kind) {
-			unseen = append(unseen, kind.Kind)
+			unlisted = append(unlisted, kind.Kind)
 		}
 	}
-	if len(unseen) > 0 {
+	if len(unlisted) > 0 {
 		return refuse(CannotListDependants, "what it would take with it is not known, because these kinds cannot be listed now: %s",
-			joinFirstFew(unseen))
+			joinFirstFew(unlisted))
 	}
 	return nil
 }
@@ -49,8 +49,8 @@ func (g *Guard) isApproved(w *PlannedWrite, dependant mutation.Dependant) bool {
 // the plan anyway.
 func wasUnlistedInPreview(w *PlannedWrite, groupKind string) bool {
 	kind, group, _ := strings.Cut(groupKind, ".")
-	return slices.ContainsFunc(w.UnlistedKinds, func(unseen string) bool {
-		return unseen == groupKind || unseen == "*" || unseen == "*."+group || unseen == kind && kind != "*"
+	return slices.ContainsFunc(w.UnlistedKinds, func(unlisted string) bool {
+		return unlisted == groupKind || unlisted == "*" || unlisted == "*."+group || unlisted == kind && kind != "*"
 	})
 }
 

@@ -19,7 +19,7 @@ type GuardedTask struct {
 	// NotReachedByPreview is true if the preview did not run this task on this host, so the task may not make any
 	// planned write.
 	NotReachedByPreview bool
-	// DeletionAfterRefusal reports whether another task of the run has already been refused. It may be nil.
+	// HasRunBeenRefused reports whether another task of the run has already been refused. It may be nil.
 	HasRunBeenRefused func() bool
 }
 

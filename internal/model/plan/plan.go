@@ -57,7 +57,7 @@ type PlannedWrite struct {
 	PartlyUnknown map[string][]FixedTextHash `json:"partly,omitempty"`
 
 	// Dependants names the dependent objects that the write also deletes, except ephemeral ones such as pods.
-	// Unseen names the kinds that the preview could not search for dependants.
+	// UnlistedKinds names the kinds that the preview could not search for dependants.
 	Dependants    []string `json:"cascade,omitempty"`
 	UnlistedKinds []string `json:"unseen,omitempty"`
 	// CountedKinds lists the kinds of dependants that were approved by count and not by name. Only plans of format

@@ -55,7 +55,7 @@ func (old playbookVersion1) migrate() (*PlaybookPlan, error) {
 		w.Dependants = one.Contents
 		w.DroppedFields = []string{""}
 		if dependants := shown[w.Ref.ID()]; dependants != nil && w.IsDeletion {
-			addLosses(&w, dependants)
+			addDependants(&w, dependants)
 		}
 		// The seed is a hash of the report, which has the preview's random name, so each plan gets a different name.
 		if base, isPattern := strings.CutSuffix(w.Ref.Name, "*"); isPattern && w.After["metadata.generateName"] != "" {
@@ -77,7 +77,7 @@ func (old playbookVersion1) migrate() (*PlaybookPlan, error) {
 	return p, nil
 }
 
-func addLosses(w *plan.PlannedWrite, dependants *change.DeletedDependants) {
+func addDependants(w *plan.PlannedWrite, dependants *change.DeletedDependants) {
 	for _, claim := range dependants.Claims {
 		w.Dependants = append(w.Dependants, object.PersistentVolumeClaim+" "+claim)
 	}

@@ -56,7 +56,7 @@ func summariseCascade(c *mutation.CascadedDeletions) *DeletedDependants {
 // String describes the deleted dependants in one line. It names those that store data, such as claims, and counts the
 // others by kind. It returns "" if there is nothing to report.
 func (l *DeletedDependants) String() string {
-	const mostUnseen = 5
+	const maxUnlistedShown = 5
 	if l == nil {
 		return ""
 	}
@@ -77,11 +77,11 @@ func (l *DeletedDependants) String() string {
 	if len(taken) > 0 {
 		parts = append(parts, "takes with it "+strings.Join(taken, ", "))
 	}
-	if unseen := l.UnlistedKinds; len(unseen) > mostUnseen {
+	if unlisted := l.UnlistedKinds; len(unlisted) > maxUnlistedShown {
 		parts = append(parts, fmt.Sprintf("could not look for what else goes, of %s and %d more kinds",
-			strings.Join(unseen[:mostUnseen], ", "), len(unseen)-mostUnseen))
-	} else if len(unseen) > 0 {
-		parts = append(parts, "could not look for what else goes, of "+strings.Join(unseen, ", "))
+			strings.Join(unlisted[:maxUnlistedShown], ", "), len(unlisted)-maxUnlistedShown))
+	} else if len(unlisted) > 0 {
+		parts = append(parts, "could not look for what else goes, of "+strings.Join(unlisted, ", "))
 	}
 	if l.UnlistedOutsideNamespace {
 		parts = append(parts, "could not look for dependants outside it")

@@ -17,8 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// lab is the benchmark's environment: a control plane, an optional SSH server, and their kubeconfigs.
-type lab struct {
+// fixture is the benchmark's environment: a control plane, an optional SSH server, and their kubeconfigs.
+type fixture struct {
 	ctx   context.Context
 	plane *sandbox.ControlPlane
 	sshd  *sandbox.SSHD
@@ -47,7 +47,7 @@ func tool(environment, name string) string {
 
 func hawserPath() string { return must(filepath.Abs("bin/hawser")) }
 
-func (l *lab) open() {
+func (l *fixture) open() {
 	l.plane = must(sandbox.Start(l.ctx, sandbox.Options{Bin: tool("newest", "")}))
 	l.admin = must(store.Open(&credentials.Config{REST: l.plane.RESTConfig()}, &secret.Set{}, func(string) {}))
 	setup := runTarget{l.plane.Kubeconfig, "default"}
@@ -75,7 +75,7 @@ func (l *lab) open() {
 	}
 }
 
-func (l *lab) close() {
+func (l *fixture) close() {
 	if l.sshd != nil {
 		l.sshd.Stop()
 	}
@@ -84,14 +84,14 @@ func (l *lab) close() {
 	}
 }
 
-func (l *lab) writeFile(content string) string {
+func (l *fixture) writeFile(content string) string {
 	l.files++
 	path := filepath.Join(l.plane.Dir, fmt.Sprintf("file%d.yaml", l.files))
 	check(os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
-func (l *lab) namespace() string {
+func (l *fixture) namespace() string {
 	l.namespaces++
 	p := runTarget{l.direct, fmt.Sprintf("bench-%d", l.namespaces)}
 	l.run(kubectl(p, "create", "namespace", p.namespace), p)
@@ -107,7 +107,7 @@ func hawser(p runTarget, args ...string) command {
 }
 
 // playbook returns the command that runs tasks on kubernetes.core or on Hawser, with the same ansible-core for both.
-func (l *lab) playbook(incumbent bool, prints string, tasks ...string) command {
+func (l *fixture) playbook(incumbent bool, prints string, tasks ...string) command {
 	collections := filepath.Join(l.plane.Dir, "drop-in")
 	if incumbent {
 		collections = filepath.Join(l.plane.Dir, "none")
@@ -121,10 +121,10 @@ func (l *lab) playbook(incumbent bool, prints string, tasks ...string) command {
 	}
 }
 
-func (l *lab) run(c command, p runTarget) sample { return l.start(c, p)() }
+func (l *fixture) run(c command, p runTarget) sample { return l.start(c, p)() }
 
 // start starts a command, and returns a function that waits for it and returns its measurements.
-func (l *lab) start(c command, p runTarget) func() sample {
+func (l *fixture) start(c command, p runTarget) func() sample {
 	result := l.writeFile("")
 	log := must(os.Create(l.writeFile("")))
 	process := exec.CommandContext(l.ctx, must(os.Executable()), append([]string{measureArgument, result}, c.args...)...)
@@ -153,7 +153,7 @@ func (l *lab) start(c command, p runTarget) func() sample {
 
 // waitUntilIdle waits until the machine is idle, because the control plane stays busy for seconds after a run with
 // large CRDs. On a system without /proc/stat, it returns after one interval.
-func (l *lab) waitUntilIdle() {
+func (l *fixture) waitUntilIdle() {
 	const interval, quiet, patience = 200 * time.Millisecond, 6, 150 // quiet is CPU time in hundredths of a second
 	busy := func() (ticks int) {
 		var user, nice, system int
