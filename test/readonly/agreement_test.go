@@ -92,7 +92,9 @@ func TestAPredictionIsWhatADryRunAnswers(t *testing.T) {
 			a.namespace = prepare(t, a.Cluster)
 			a.check("created", false, c.creation)
 			for _, outcome := range a.run(a.Client, false, c.creation).Outcomes {
-				Equal(t, "the failure to create "+outcome.Ref.String(), outcome.Err, nil)
+				if outcome.Err != nil {
+					t.Errorf("creating %s failed: %v", outcome.Ref, outcome.Err)
+				}
 			}
 			for i, options := range c.updates {
 				a.check(fmt.Sprint("unchanged, way ", i), false, options)
