@@ -180,9 +180,33 @@ func (c Cluster) NewUserWithRules(t testing.TB, namespace, rules string) string 
 ---
 {kind: RoleBinding, metadata: {name: %[1]s}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: %[1]s},
   subjects: [{kind: User, name: %[1]s}]}`, name, rules)
+	if granted := YAML(t, "rules: %s", rules).MapsAt("rules"); len(granted) > 0 {
+		Eventually(t, "the user's rights", func() bool { return c.isAllowed(t, name, namespace, granted[0]) })
+	}
 	certificate, key, err := c.IssueCertificate(name)
 	Must(t, err)
 	return JSON(map[string][]byte{"client-certificate-data": certificate, "client-key-data": key})
+}
+
+// isAllowed reports whether the server grants a user the first verb of a rule on its first resource. The authorizer
+// reads Roles and RoleBindings from a cache, so a right takes effect a moment after it is written.
+func (c Cluster) isAllowed(t T, user, namespace string, rule object.Object) bool {
+	t.Helper()
+	first := func(key string) string {
+		if values := rule.List(key); len(values) > 0 {
+			return fmt.Sprint(values[0])
+		}
+		return ""
+	}
+	resource, subresource, _ := strings.Cut(first("resources"), "/")
+	review := YAML(t, `{apiVersion: authorization.k8s.io/v1, kind: SubjectAccessReview, spec: {user: %q,
+  resourceAttributes: {namespace: %q, verb: %q, group: %q, resource: %q, subresource: %q, name: %q}}}`,
+		user, namespace, first("verbs"), first("apiGroups"), resource, subresource, first("resourceNames"))
+	reviews, err := c.Client.Resolve(context.Background(), review.APIVersion(), review.Kind())
+	Must(t, err)
+	entry, err := c.Client.Write(context.Background(), mutation.NewCreate(reviews, review, mutation.Options{}))
+	Must(t, err)
+	return entry.Response.Bool("status", "allowed")
 }
 
 // Connect returns a client for a kubeconfig.
