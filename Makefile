@@ -40,8 +40,10 @@ bench: build tools
 	.tools/bench $(BENCH)
 
 # The linters, and the tests beside the code. Those that need a server start a real kube-apiserver, without controllers.
-# Many of them wait for the server rather than compute, so more run at once than there are cores.
-SHORT_TESTS := go test -short -vet=off -parallel 16
+# Many of them wait for the server rather than compute, so more run at once than there are cores. With a higher GOGC,
+# the compiler, the linters and the servers trade memory for time.
+SHORT_TESTS := go test -short -vet=off -p 4 -parallel 16
+check coverage: export GOGC := 300
 check: lint .tools/newest/.fetched
 	$(SHORT_TESTS) ./collection/... ./internal/...
 
