@@ -47,6 +47,7 @@ func (a Ansible) Command(t testing.TB, name string, args ...string) *exec.Cmd {
 		"KUBECONFIG="+a.Kubeconfig, "ANSIBLE_COLLECTIONS_PATH="+collections, "ANSIBLE_PIPELINING=1", "ANSIBLE_NOCOLOR=1",
 		"ANSIBLE_LOCALHOST_WARNING=0", "ANSIBLE_INVENTORY_UNPARSED_WARNING=0",
 		"ANSIBLE_CONFIG="+WriteFile(t, home, "ansible.cfg", ansibleConfig),
+		"PYTHONPATH="+filepath.Join(RepositoryRoot(), "internal/dev/testenv/testdata/python_path"),
 	)
 	command.Env = append(command.Env, a.Env...)
 	command.Env = slices.DeleteFunc(command.Env, func(variable string) bool { return strings.HasPrefix(variable, a.Unset+"=") })
