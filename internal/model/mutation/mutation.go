@@ -57,6 +57,8 @@ type Mutation struct {
 	// IsBookkeeping marks a write to a tool's own bookkeeping object, such as a Helm release Secret or an ApplySet's
 	// ConfigMap. Such a write is not reported as a change.
 	IsBookkeeping bool
+	// KeepsRecordElsewhere marks a write by Helm whose revision is stored outside the cluster, so an undo cannot roll it back.
+	KeepsRecordElsewhere bool
 	// WarningSubject is the object that the server's warnings should name, if the request is made for a substitute of
 	// that object.
 	WarningSubject object.Ref

@@ -48,6 +48,13 @@ const (
 // RestartedAtAnnotation is the pod template annotation that a rollout restart sets.
 const RestartedAtAnnotation = "kubectl.kubernetes.io/restartedAt"
 
+// HistorySecretType is the type of the Secrets in which Hawser stores a history of runs.
+const HistorySecretType = "hawser.dev/history"
+
+// SetLastRunAnnotation is on the ConfigMap that records a set. It has a random value, so that every write changes the
+// ConfigMap's resourceVersion and a concurrent run notices. Nothing reads the value.
+const SetLastRunAnnotation = "hawser.dev/run"
+
 // ApplySetPartOfLabel is the label that ties an object to its ApplySet.
 const ApplySetPartOfLabel = "applyset.kubernetes.io/part-of"
 
