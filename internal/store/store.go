@@ -12,6 +12,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
@@ -53,6 +54,8 @@ type Options struct {
 	// Journal receives an entry for each write. Cluster is the cluster's identity in those entries.
 	Journal *journal.Log
 	Cluster journal.ClusterIdentity
+	// Record, if set, is called before each write is sent, to store the write in a history.
+	Record RecordFunc
 	// FindsCascades makes each journal entry list the other objects that its write deletes. That requires listing every
 	// kind. It is always on when Guard is set.
 	FindsCascades bool
@@ -72,6 +75,10 @@ type Options struct {
 	// k8s_info.
 	MasksAllSecrets bool
 }
+
+// RecordFunc stores a write that is about to be sent, and returns the function that takes its completed entry. If it fails,
+// the write is not sent.
+type RecordFunc func(context.Context, mutation.Mutation, journal.Entry) (complete func(journal.Entry), _ error)
 
 // Store reads and writes one cluster, either really or as a preview, depending on its Options. It is safe for
 // concurrent use.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -22,9 +23,11 @@ type Finder struct {
 	// ClearCache is called.
 	alwaysFresh bool
 
-	mu       sync.Mutex
-	graphs   map[scope]*cachedGraph
-	deleting map[string]bool // the UIDs of the objects that this Store has deleted or is about to delete
+	mu     sync.Mutex
+	graphs map[scope]*cachedGraph
+	// sharedSince is set during ShareLists. Lists that were read after it count as fresh.
+	sharedSince time.Time
+	deleting    map[string]bool // the UIDs of the objects that this Store has deleted or is about to delete
 }
 
 // NewFinder returns a Finder that reads from a cluster or a preview. Pods that a preview only assumes to exist are
@@ -89,6 +92,17 @@ func (f *Finder) ClearCache() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	clear(f.graphs)
+}
+
+// ShareLists lets all searches use the lists that the next search reads, until end is called.
+func (f *Finder) ShareLists() (end func()) {
+	set := func(since time.Time) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.sharedSince = since
+	}
+	set(time.Now())
+	return func() { set(time.Time{}) }
 }
 
 // ownerLookup returns a function that reports whether an owner exists. An owner that was not listed is read by name. If

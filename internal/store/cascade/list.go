@@ -1,6 +1,7 @@
 package cascade
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -39,9 +40,9 @@ type cachedGraph struct {
 }
 
 func (f *Finder) ownerGraph(ctx context.Context, owner object.Object) *ownerGraph {
-	asked := time.Now()
 	where := scopeOf(owner)
 	f.mu.Lock()
+	asked := cmp.Or(f.sharedSince, time.Now())
 	if f.graphs[where] == nil {
 		f.graphs[where] = &cachedGraph{}
 	}
