@@ -15,44 +15,10 @@ func (m WriteMode) replacementObject(w PreparedDefinition, live, merged object.O
 	body := merged.Copy()
 	body.DropServerMetadata()
 	delete(body, "status")
-	for _, path := range controlPlaneFields(live, body) {
+	for _, path := range ownership.ControlPlaneFields(live, body) {
 		if _, wanted := w.desired.Lookup(path...); !wanted {
 			body.DeleteWithEmptyParents(path...)
 		}
 	}
 	return body
-}
-
-// controlPlaneFields returns the fields that the control plane set on the old object and that would be wrong on its
-// replacement, such as a Job's generated selector.
-func controlPlaneFields(live, next object.Object) []object.Path {
-	switch live.GroupKind() {
-	case "Deployment.apps":
-		return []object.Path{{"metadata", "annotations", "deployment.kubernetes.io/revision"}}
-	case "Job.batch":
-		return generatedJobFields(live)
-	case "Pod":
-		paths := []object.Path{{"spec", "ephemeralContainers"}, {"spec", "priority"}, {"spec", "preemptionPolicy"}, {"spec", "overhead"}}
-		// A nodeName without a field manager was set by the scheduler, not by the user.
-		if len(ownership.ManagersOf(live, "spec", "nodeName")) == 0 {
-			paths = append(paths, object.Path{"spec", "nodeName"})
-		}
-		return paths
-	case "Service":
-		if live.String("spec", "clusterIP") != next.String("spec", "clusterIP") {
-			return []object.Path{{"spec", "clusterIPs"}, {"spec", "ipFamilies"}, {"spec", "ipFamilyPolicy"}}
-		}
-	}
-	return nil
-}
-
-func generatedJobFields(live object.Object) []object.Path {
-	if live.Bool("spec", "manualSelector") {
-		return nil
-	}
-	paths := []object.Path{{"spec", "selector"}}
-	for _, label := range []string{"controller-uid", "batch.kubernetes.io/controller-uid", "job-name", "batch.kubernetes.io/job-name"} {
-		paths = append(paths, object.Path{"metadata", "labels", label}, object.Path{"spec", "template", "metadata", "labels", label})
-	}
-	return paths
 }

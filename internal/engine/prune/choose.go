@@ -32,6 +32,7 @@ type facts struct {
 	kinds   []string        // the data kinds that the user allows to be pruned
 	manager string          // the field manager of the run
 	kept    []object.Object // the current members, and the former members that are kept
+	keptAre string          // how reasons describe the kept objects, such as "still in the set"
 	advice  advice.OptionSyntax
 	permits func(object.Ref, mutation.Action) bool
 
@@ -107,9 +108,16 @@ func (s *Set) cannotCompare(ctx context.Context, member object.Ref) bool {
 	return s.store.SkipIfSecretsForbidden(member, err)
 }
 
-// choose runs the guards over the former members. The guard for namespaces, CRDs and owners runs last and repeatedly,
-// because each object that is kept may need another to be kept too.
+// choose runs the guards over the former members.
 func choose(f facts, dropped []object.Object) DeleteOrKeep {
+	f.keptAre = "still in the set"
+	once := []guard{keepIfHoldsData, keepIfHelmOwns, keepIfControllerCreated, keepIfMounted, keepIfOwnsClaims}
+	return chooseBy(f, dropped, once, keepIfContainsMember, keepIfNotPlanned)
+}
+
+// chooseBy runs some guards once, and then the others until they keep no more, because each object that is kept may need its
+// namespace, its CRD or its owner to be kept too.
+func chooseBy(f facts, dropped []object.Object, once []guard, repeated ...guard) DeleteOrKeep {
 	choice := DeleteOrKeep{Delete: dropped}
 	f.kept = slices.Clip(f.kept)
 	spareBy := func(g guard) (some bool) {
@@ -124,10 +132,10 @@ func choose(f facts, dropped []object.Object) DeleteOrKeep {
 		})
 		return some
 	}
-	for _, g := range []guard{keepIfHoldsData, keepIfHelmOwns, keepIfControllerCreated, keepIfMounted, keepIfOwnsClaims} {
+	for _, g := range once {
 		spareBy(g)
 	}
-	for spareBy(keepIfContainsMember) || spareBy(keepIfNotPlanned) {
+	for slices.ContainsFunc(repeated, spareBy) {
 	}
 	return choice
 }

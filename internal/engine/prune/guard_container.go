@@ -13,10 +13,10 @@ func keepIfContainsMember(f facts, live object.Object) string {
 	}
 	for _, other := range f.kept {
 		if other.IsOwnedBy(live.UID()) {
-			return fmt.Sprintf("it owns %s, which is still in the set", other.Ref())
+			return fmt.Sprintf("it owns %s, which is %s", other.Ref(), f.keptAre)
 		}
 		if live.IsNamespaceOrCRDOf(other.Ref()) {
-			return fmt.Sprintf("it holds objects that are still in the set, such as %s", other.Ref())
+			return fmt.Sprintf("it holds objects that are %s, such as %s", f.keptAre, other.Ref())
 		}
 	}
 	return ""

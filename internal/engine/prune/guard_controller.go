@@ -1,8 +1,6 @@
 package prune
 
 import (
-	"slices"
-
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
@@ -12,8 +10,7 @@ import (
 // inherited the set's label. If the set had written the object, managedFields would attribute the label to the set's
 // field manager.
 func keepIfControllerCreated(f facts, live object.Object) string {
-	owners := live.MapsAt("metadata", "ownerReferences")
-	hasController := slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Bool("controller") })
+	hasController := ownership.HasControllerOwner(live)
 	for _, manager := range ownership.ManagersOf(live, "metadata", "labels", object.ApplySetPartOfLabel) {
 		ours := manager.Name == cluster.FieldManager || manager.Name == f.manager
 		if ours || manager.UsedServerSideApply && !hasController {

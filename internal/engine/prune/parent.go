@@ -22,10 +22,6 @@ const (
 	setGroupKinds        = "applyset.kubernetes.io/contains-group-kinds"
 	setExtraNamespaces   = "applyset.kubernetes.io/additional-namespaces"
 	setToolingNamePrefix = "hawser/"
-
-	// lastRun is an annotation with a random value, so that every write changes the parent's resourceVersion and a
-	// concurrent run notices. Nothing reads the value.
-	lastRun = "hawser.dev/run"
 )
 
 var configMaps = object.MustBuiltinResource("ConfigMap")
@@ -105,10 +101,10 @@ func (s *Set) render(owner string, listed members) object.Object {
 	}
 	parent.Set(s.ID, "metadata", "labels", setIDLabel)
 	for key, value := range map[string]string{
-		setTooling:         setToolingNamePrefix + "v" + version.Number,
-		setGroupKinds:      strings.Join(slices.Sorted(maps.Keys(groupKinds)), ","),
-		setExtraNamespaces: strings.Join(slices.Sorted(maps.Keys(namespaces)), ","),
-		lastRun:            "v1:" + rand.Text(),
+		setTooling:                  setToolingNamePrefix + "v" + version.Number,
+		setGroupKinds:               strings.Join(slices.Sorted(maps.Keys(groupKinds)), ","),
+		setExtraNamespaces:          strings.Join(slices.Sorted(maps.Keys(namespaces)), ","),
+		object.SetLastRunAnnotation: "v1:" + rand.Text(),
 	} {
 		parent.Set(value, "metadata", "annotations", key)
 	}

@@ -56,6 +56,12 @@ func isControllerName(manager string) bool {
 	})
 }
 
+// HasControllerOwner reports whether one of an object's ownerReferences is its controller, which makes the object again if it
+// is deleted.
+func HasControllerOwner(o object.Object) bool {
+	return slices.ContainsFunc(o.MapsAt("metadata", "ownerReferences"), func(owner object.Object) bool { return owner.Bool("controller") })
+}
+
 // IsCreatedByController reports whether an object seems to have been created by a controller: it has an ownerReference,
 // or a controller is among its field managers and no interactive tool is.
 func IsCreatedByController(o object.Object) bool {

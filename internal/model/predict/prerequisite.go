@@ -68,3 +68,8 @@ func RefsThatCreateNamespace(name string) []object.Ref {
 		{APIVersion: openShift, Kind: "ProjectRequest", Name: name},
 	}
 }
+
+// IsUntouchedDefaultServiceAccount reports whether an object is a namespace's default ServiceAccount as Kubernetes creates it.
+func IsUntouchedDefaultServiceAccount(o object.Object) bool {
+	return object.Equal(o.Normalised(), DefaultServiceAccount(o.Namespace()).Normalised())
+}
