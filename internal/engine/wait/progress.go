@@ -23,6 +23,13 @@ func WithProgressReporter(ctx context.Context, say func(line string)) context.Co
 	return context.WithValue(ctx, progressKey{}, say)
 }
 
+// Announce reports once what the caller is about to wait for, if the context has a progress reporter.
+func Announce(ctx context.Context, line string) {
+	if say, wanted := ctx.Value(progressKey{}).(func(string)); wanted {
+		say(line)
+	}
+}
+
 // reportProgress reports the result of describe whenever it changes, until stop is called.
 func reportProgress(ctx context.Context, describe func(context.Context) string) (stop func()) {
 	say, wanted := ctx.Value(progressKey{}).(func(string))
