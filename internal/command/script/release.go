@@ -1,14 +1,11 @@
 package script
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/base64"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
+	"github.com/hawser-k8s/hawser/internal/model/helmrecord"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -85,18 +82,8 @@ func chartOf(revision object.Object) string {
 	return strings.Trim(revision.String("chart", "metadata", "name")+"-"+revision.String("chart", "metadata", "version"), "-")
 }
 
-// decodeRevision decodes a Helm release record, or returns nil if it cannot. Helm stores gzipped JSON in base64, and a
-// Secret adds another layer of base64.
+// decodeRevision decodes a Helm release record, or returns nil if it cannot.
 func decodeRevision(stored object.Object) object.Object {
-	encoded, _ := base64.StdEncoding.DecodeString(stored.String("data", "release"))
-	if stored.GroupKind() == object.Secret {
-		encoded, _ = base64.StdEncoding.DecodeString(string(encoded))
-	}
-	unzipped, err := gzip.NewReader(bytes.NewReader(encoded))
-	if err != nil {
-		return nil
-	}
-	content, _ := io.ReadAll(unzipped)
-	revision, _ := object.Decode(content)
+	revision, _ := object.Decode(helmrecord.JSON(stored))
 	return revision
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/helmrecord"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
@@ -198,7 +199,7 @@ func (s *Session) collectSecrets(answer []byte) {
 	s.store.Secrets.AddFromObjects(decoded)
 	for _, item := range decoded.MapsAt("items") {
 		item["apiVersion"], item["kind"] = "v1", object.Secret
-		if !IsHelmRevision(item) {
+		if !helmrecord.Is(item) {
 			s.store.Secrets.AddFromObjects(item)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/helmrecord"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -90,14 +91,8 @@ func (w WriteRequest) ToMutation(live object.Object) (m mutation.Mutation, err e
 	default:
 		return m, fmt.Errorf("%s is no way to write %s", w.Method, w.Ref)
 	}
-	m.IsBookkeeping = IsHelmRevision(live) || IsHelmRevision(body)
+	m.IsBookkeeping = helmrecord.Is(live) || helmrecord.Is(body)
 	return m, err
-}
-
-// IsHelmRevision reports whether an object is a Secret or ConfigMap in which Helm stores a release revision.
-func IsHelmRevision(o object.Object) bool {
-	isStorage := o.GroupKind() == object.Secret || o.GroupKind() == "ConfigMap"
-	return isStorage && o.Label("owner") == "helm" && strings.HasPrefix(o.Name(), "sh.helm.release.")
 }
 
 // ErrorToStatus converts any error into a Kubernetes Status response. If the client saw a network error instead, client-go

@@ -37,6 +37,8 @@ type Bridge struct {
 	Undoing atomic.Bool
 	// Restoring is set if the whole action puts the release back as it was before the current run.
 	Restoring bool
+	// KeepsRecordsElsewhere is set if Helm stores the revisions outside the cluster.
+	KeepsRecordsElsewhere bool
 
 	resources       sync.Map // the resources that the RESTMapper has given to Helm, by API version and plural
 	connectionError atomic.Pointer[cluster.ConnectionError]

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
+	"github.com/hawser-k8s/hawser/internal/model/helmrecord"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -50,7 +50,7 @@ func (k *objectCache) drop(which func(object.Ref, cachedRead) bool) {
 // ClearCache clears the cache of objects, which is needed after waiting. Revision records stay cached, because only this
 // run writes them.
 func (b *Bridge) ClearCache() {
-	b.cache.drop(func(_ object.Ref, a cachedRead) bool { return !endpoint.IsHelmRevision(a.found) })
+	b.cache.drop(func(_ object.Ref, a cachedRead) bool { return !helmrecord.Is(a.found) })
 }
 
 // Read returns an object from the cache, or reads it if it is not cached. It returns nil if the object does not exist.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
+	"github.com/hawser-k8s/hawser/internal/model/helmrecord"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
@@ -81,7 +82,7 @@ func (b *Bridge) list(target store.ResourceAndRef, query url.Values) (object.Obj
 	}
 	items, err := b.store.ListInOneRequest(b.ctx, target.Resource, selected)
 	for _, item := range items {
-		if endpoint.IsHelmRevision(item) {
+		if helmrecord.Is(item) {
 			b.cache.put(item.Ref(), item, nil)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
+	"github.com/hawser-k8s/hawser/internal/model/helmrecord"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -30,7 +31,7 @@ func (b *Bridge) write(target store.ResourceAndRef, request *http.Request, body 
 	if c.Method == http.MethodPost {
 		c.Name = c.Body.Name()
 	}
-	if c.Method == http.MethodPost && (generated != nil || c.Name == "" || endpoint.IsHelmRevision(c.Body)) {
+	if c.Method == http.MethodPost && (generated != nil || c.Name == "" || helmrecord.Is(c.Body)) {
 		b.cache.put(c.Ref, nil, nil)
 	}
 
@@ -74,6 +75,7 @@ func (b *Bridge) send(c endpoint.WriteRequest) (object.Object, error) {
 // Write carries out a Mutation as part of the release, and updates the cache.
 func (b *Bridge) Write(ctx context.Context, m mutation.Mutation) (journal.Entry, error) {
 	m.IsRollback = b.Undoing.Load() || b.Restoring
+	m.KeepsRecordElsewhere = b.KeepsRecordsElsewhere
 	if b.Display != nil && !m.IsBookkeeping {
 		m.ReportDetails = b.Display(m)
 	}

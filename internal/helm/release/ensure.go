@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	status "helm.sh/helm/v4/pkg/release/common"
+
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/hawser-k8s/hawser/internal/helm/crds"
@@ -158,7 +160,8 @@ func (t *Manager) failAbandoned(ctx context.Context, h revision.History, found s
 		return nil
 	}
 	stood, limit := h.Last().Info.Status, spec.RecoverPendingAfter
-	if err := t.helm().MarkLastRevisionFailed(ctx, h, fmt.Sprintf("Marked as failed after more than %s as %s", limit, stood)); err != nil {
+	description := fmt.Sprintf("Marked as failed after more than %s as %s", limit, stood)
+	if err := t.helm().SetStatusOfLastRevision(ctx, h, status.StatusFailed, description); err != nil {
 		return err
 	}
 	t.warn(fmt.Sprintf("%s: revision %d has been %s for more than %s, so it is marked as failed", t, h.Last().Version, stood, limit))

@@ -20,8 +20,9 @@ import (
 type Manager struct {
 	revision.Release
 
-	store *store.Store
-	warn  func(string)
+	store  *store.Store
+	warn   func(string)
+	driver string // see [sdk.Client.Driver]
 }
 
 // OpenStoreFunc returns the Store for a cluster, set up for the current task or command.
@@ -66,7 +67,7 @@ func (t *Manager) withoutHistory(ctx context.Context, outcome Outcome, err error
 }
 
 func (t *Manager) helm() sdk.Client {
-	return sdk.Client{Release: t.Release, Store: t.store, Warn: t.warn}
+	return sdk.Client{Release: t.Release, Store: t.store, Warn: t.warn, Driver: t.driver}
 }
 
 // LastRevision returns the newest revision, or nil if there is none.

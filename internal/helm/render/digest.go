@@ -3,6 +3,7 @@ package render
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -37,6 +38,15 @@ func digestOf(rev *revision.Revision, format string) string {
 // DigestLabels returns the labels to store with the revision of this number.
 func (i Input) DigestLabels(number int) map[string]string {
 	return map[string]string{digestLabel: i.digest(digestFormat, number)}
+}
+
+// WithDigestFor returns the labels for a new revision that repeats an earlier one, with the earlier digest under the new number.
+func WithDigestFor(earlier *revision.Revision, number int) map[string]string {
+	labels := maps.Clone(earlier.Labels)
+	if hash, hasDigest := strings.CutPrefix(labels[digestLabel], digestPrefix(digestFormat, earlier.Version)); hasDigest {
+		labels[digestLabel] = digestPrefix(digestFormat, number) + hash
+	}
+	return labels
 }
 
 // MayHaveHelm4Nulls reports whether a revision may have been rendered with Helm 4's handling of null values. It is

@@ -4,6 +4,7 @@
 package sdk
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"time"
@@ -24,6 +25,8 @@ type Client struct {
 	Release revision.Release
 	Store   *store.Store
 	Warn    func(string)
+	// Driver is where the revisions are stored, as HELM_DRIVER names it. If it is "", that variable decides.
+	Driver string
 }
 
 // Options select how a Helm action writes and waits. Each action uses the options that the matching helm command has.
@@ -45,6 +48,11 @@ type Options struct {
 	SkipCRDs        bool
 	TakeOwnership   bool
 	KeepHistory     bool // an uninstall keeps the stored revisions
+
+	// WriteObjects, if set, is called between the hooks, and takes the place of Helm's writes to the release's objects.
+	WriteObjects func() error
+	// ReasonToKeep, if set, returns a further reason not to delete an object of the release, or "".
+	ReasonToKeep func(live object.Object) string
 }
 
 // Result describes what a Helm action did. It is filled in even if the action failed.
@@ -69,12 +77,15 @@ func (o Options) serverSide(previous *revision.Revision) bool {
 	return revision.AppliedServerSide(previous)
 }
 
+func (c Client) driver() string { return cmp.Or(c.Driver, os.Getenv("HELM_DRIVER")) }
+
 // configuration returns the Helm configuration through which actions reach the cluster and the stored releases.
 func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 	configuration := action.NewConfiguration()
-	if err := configuration.Init(b, c.Release.Namespace, os.Getenv("HELM_DRIVER")); err != nil {
+	if err := configuration.Init(b, c.Release.Namespace, c.driver()); err != nil {
 		return nil, err
 	}
+	b.KeepsRecordsElsewhere = configuration.Releases.Name() == driver.SQLDriverName
 	if configuration.Releases.Name() != driver.SQLDriverName || c.Store.WritesReachCluster() {
 		return configuration, nil
 	}

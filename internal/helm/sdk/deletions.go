@@ -26,6 +26,8 @@ type deletions struct {
 	progress  *progress
 	base      *revision.Revision // the revision that Helm's action starts from
 	kept      []object.Ref
+	// reasonToKeep is Options.ReasonToKeep.
+	reasonToKeep func(live object.Object) string
 }
 
 // deletable returns the members that exist and may be deleted, and warns about the others. written holds the objects of
@@ -47,6 +49,9 @@ func (d *deletions) deletable(members []*inventory.ManifestObject, written []obj
 	goes := map[string]bool{}
 	for _, c := range candidates {
 		ref := c.Live.Ref()
+		if reasons[ref.ID()] == "" && d.reasonToKeep != nil {
+			reasons[ref.ID()] = d.reasonToKeep(c.Live)
+		}
 		if reason := reasons[ref.ID()]; reason != "" {
 			d.keep(ref, reason)
 		} else {

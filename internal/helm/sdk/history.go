@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -28,7 +27,7 @@ func (c Client) History(ctx context.Context) (revision.History, error) {
 		return nil, nil // No release can have an invalid name. An install reports the error.
 	}
 	b := bridge.New(ctx, c.Store, c.Release.Namespace)
-	if kind := os.Getenv("HELM_DRIVER"); kind == "" || kind == "secret" || kind == "secrets" {
+	if kind := c.driver(); kind == "" || kind == "secret" || kind == "secrets" {
 		config, _ := b.ToRESTConfig()
 		client, err := typedv1.NewForConfig(config)
 		if err != nil {
@@ -89,8 +88,8 @@ func historyOf(stored []anyrelease.Releaser) (revision.History, error) {
 	return h, nil
 }
 
-// MarkLastRevisionFailed marks the newest revision as failed, both in the cluster and in h.
-func (c Client) MarkLastRevisionFailed(ctx context.Context, h revision.History, description string) error {
+// SetStatusOfLastRevision sets the status of the newest revision, both in the cluster and in h.
+func (c Client) SetStatusOfLastRevision(ctx context.Context, h revision.History, condition status.Status, description string) error {
 	s, err := c.begin(ctx, h, Options{})
 	if err == nil { // Reading the history again detects that the pending operation has finished after all.
 		_, err = s.configuration.Releases.History(c.Release.Name)
@@ -98,7 +97,7 @@ func (c Client) MarkLastRevisionFailed(ctx context.Context, h revision.History, 
 	if err != nil {
 		return err
 	}
-	h.Last().SetStatus(status.StatusFailed, description)
+	h.Last().SetStatus(condition, description)
 	return s.configuration.Releases.Update(h.Last())
 }
 

@@ -12,7 +12,7 @@ import (
 
 // Rollback makes a new revision with the content of an earlier revision.
 func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.Revision, options Options) (Result, error) {
-	if err := c.requireServed(ctx, to); err != nil {
+	if err := c.requireServed(ctx, to); err != nil && options.WriteObjects == nil {
 		return Result{Revision: h.Last()}, err
 	}
 	revision.RegisterSecretsForMasking(c.Store.Secrets, to)

@@ -40,6 +40,8 @@ type session struct {
 	manifest kube.ResourceList  // the objects of the revision that is being made
 	strict   bool               // some objects were moved to another API version, so unknown fields must be errors
 
+	hasWrittenObjects bool // Options.WriteObjects has been called
+
 	hookRuns    []HookRunResult
 	onInterrupt func()
 	failures    []error // the errors that were returned to Helm, which may reword or drop them
@@ -61,6 +63,7 @@ func (c Client) begin(ctx context.Context, h revision.History, options Options) 
 	}
 	s.writer = &writer{ctx: detached, client: c, bridge: b, inventory: s.inventory, records: s.records}
 	s.deletions = &deletions{client: c, bridge: b, inventory: s.inventory, records: s.records, progress: s.progress, base: h.Last()}
+	s.deletions.reasonToKeep = options.ReasonToKeep
 	s.hooks = &hooks{writer: s.writer, deletions: s.deletions, of: map[*resource.Info]*helm.Hook{}, kept: map[string]bool{}}
 	// A diff can show an object as any of these revisions left it, so their secrets must be masked.
 	for _, rev := range s.records.inCluster {

@@ -16,6 +16,9 @@ import (
 // behind. As in Helm, a failed create stops the later kinds, and any failure stops the deletions.
 func (s *session) Update(_, targets kube.ResourceList, _ ...kube.ClientUpdateOption) (*kube.Result, error) {
 	result := &kube.Result{}
+	if s.options.WriteObjects != nil {
+		return result, nil
+	}
 	if err := s.prepare(targets); err != nil {
 		return result, err
 	}

@@ -36,7 +36,7 @@ func (w waiter) WaitWithJobs(resources kube.ResourceList, timeout time.Duration)
 
 func (w waiter) untilReady(resources kube.ResourceList, timeout time.Duration, jobs bool) error {
 	if w.hooksOnly {
-		return nil
+		return w.writeObjects()
 	}
 	clientset, err := w.configuration.KubernetesClientSet()
 	if err = cmp.Or(err, w.awaitCRDs()); err != nil {
@@ -89,7 +89,9 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.CheckResult
 // WaitForDelete waits until objects are gone. It waits for a hook even without the wait option, because the hook is
 // created again under the same name.
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	if w.hooksOnly && !w.hooks.areHooks(resources) {
+	if w.hooksOnly && !w.hooks.areHooks(resources) && w.records.uninstalling {
+		return w.writeObjects()
+	} else if w.hooksOnly && !w.hooks.areHooks(resources) {
 		return nil
 	}
 	return w.all(resources, timeout, func(info *resource.Info, waiter wait.Waiter, kind object.Resource, _ object.Object) error {
@@ -149,4 +151,18 @@ func (c Client) Wait(ctx context.Context, h revision.History, written []object.O
 		return err
 	}
 	return waiter{session: s}.Wait(resources, options.Timeout)
+}
+
+// writeObjects calls Options.WriteObjects, at most once. Helm skips its own writes if it has no objects, but every action still
+// waits for them, and does so between its hooks.
+func (w waiter) writeObjects() error {
+	if w.options.WriteObjects == nil || w.hasWrittenObjects {
+		return nil
+	}
+	w.hasWrittenObjects = true
+	defer w.bridge.ClearCache()
+	if err := cmp.Or(w.interrupted(), w.failed(w.records.changedErr)); err != nil {
+		return err
+	}
+	return w.failed(w.options.WriteObjects())
 }
