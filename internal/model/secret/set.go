@@ -65,9 +65,9 @@ func (s *Set) AddFromObjects(objects ...object.Object) {
 	for _, o := range objects {
 		s.names[o.Name()] = true
 		s.names[o.Namespace()] = true
-		// A Helm release Secret is large and compressed. The secrets inside it are recorded when the release is
-		// decoded.
-		if !IsSecret(o) || o["type"] == "helm.sh/release.v1" {
+		// The Secrets of a Helm release and of a history are large and compressed. The secrets inside them are recorded when
+		// they are decoded.
+		if !IsSecret(o) || o["type"] == "helm.sh/release.v1" || o["type"] == object.HistorySecretType {
 			continue
 		}
 		for _, field := range DataFields(o) {

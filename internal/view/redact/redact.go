@@ -64,7 +64,18 @@ func (r *Redactor) MaskDistinctiveSecrets(text string) string {
 
 // find returns the ranges of a string that MaskDistinctiveSecrets masks.
 func (r *Redactor) find(text string) []secret.Span {
-	spans := append(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text)...)
+	return slices.Concat(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text), r.findKnown(text))
+}
+
+// SecretsIn returns the parts of a string that are distinctive secrets which the Set has recorded.
+func (r *Redactor) SecretsIn(text string) (found []string) {
+	for _, span := range r.findKnown(text) {
+		found = append(found, text[span.Start:span.End])
+	}
+	return found
+}
+
+func (r *Redactor) findKnown(text string) (spans []secret.Span) {
 	inverted := r.invertingReplacer().Replace(text)
 	for i := 0; i < len(text); i++ {
 		start := i

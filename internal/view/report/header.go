@@ -14,6 +14,8 @@ import (
 
 // Header is the header of a report: which playbooks ran, against which clusters, and when.
 type Header struct {
+	// Run places a recorded run, or an undo, in its history.
+	Run       string    `json:"run,omitempty"`
 	Playbooks []string  `json:"playbooks,omitempty"`
 	Clusters  []Cluster `json:"clusters"`
 	Time      time.Time `json:"time,omitzero"`
@@ -48,6 +50,9 @@ func (w Header) moreClusters() []Cluster { return w.Clusters[min(len(w.Clusters)
 
 // lines returns the report's header as pairs of a label and a value.
 func (w Header) lines() (lines [][2]string) {
+	if w.Run != "" {
+		lines = append(lines, [2]string{"Run", w.Run})
+	}
 	if len(w.Playbooks) > 0 {
 		lines = append(lines, [2]string{"Playbook", strings.Join(w.Playbooks, ", ")})
 	}

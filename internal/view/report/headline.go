@@ -33,6 +33,8 @@ func (r Run) headlineOfCompared() string {
 		line = line + " Some changes are hidden by no_log."
 	}
 	switch {
+	case r.Undo != nil && r.Ended:
+		return r.Undo.headline(line, r.HasChanges())
 	case !r.Ended && !r.HasChanges():
 		return "The run failed to reach its end, so its changes are not known."
 	case !r.Ended:
@@ -66,7 +68,7 @@ func (r Run) incompleteness() string {
 // only predicted.
 func (r Run) headlineDetails() string {
 	var sentences []string
-	if r.Ended && !r.isCommand && !r.isOneTask && r.StageEnd == nil {
+	if r.Ended && !r.isCommand && !r.isOneTask && r.StageEnd == nil && r.Undo == nil {
 		sentences = append(sentences, "The run reached its end.")
 	}
 	if included := r.countedSpecialCases(); included != "" {

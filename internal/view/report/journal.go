@@ -72,7 +72,10 @@ func (r reporter) clusterName(server journal.Server) string {
 // FromJournal builds the report of a playbook run. It collects the secrets of the whole run before masking anything, so
 // the order of the tasks does not matter. If forPlan is set, it omits tasks with check_mode: true, and masks secrets
 // even under show_secrets.
-func FromJournal(j *journal.Journal, forPlan bool) Run {
+func FromJournal(j *journal.Journal, forPlan bool) Run { return fromJournal(j, forPlan, true) }
+
+// fromJournal is FromJournal. Without withDiffs it leaves out the changes, which take most of the time.
+func fromJournal(j *journal.Journal, forPlan, withDiffs bool) Run {
 	r := newReporter(j, forPlan)
 	review := j.FindUnpreviewedTasks()
 	run := Run{
@@ -82,6 +85,9 @@ func FromJournal(j *journal.Journal, forPlan bool) Run {
 	run.Uncompared = uncomparedObjects(j.Calls)
 	run.HostStops, run.Failures = r.stops()
 	run.Rights, run.isReal = r.rights(), !j.Check
+	if !withDiffs {
+		clear(r.changes)
+	}
 	run.Header = Header{Clusters: r.clusters.shown(r.redactor), Time: j.Started}
 	for _, playbook := range j.Playbooks {
 		run.Header.Playbooks = append(run.Header.Playbooks, r.redactor.MaskDistinctiveSecrets(playbook))

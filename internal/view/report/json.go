@@ -15,6 +15,7 @@ const JSONFormatVersion = 1
 // verdict is the JSON form of the summary of risks with which the other report formats begin.
 type verdict struct {
 	Headline     string                   `json:"headline"`
+	Undo         *UndoVerdict             `json:"undo,omitempty"`
 	Predicted    int                      `json:"predicted"`
 	Destroyed    []impact                 `json:"destroyed"`
 	Restarted    []impact                 `json:"restarted"`
@@ -63,6 +64,7 @@ func (r Run) JSON() string {
 		*Run
 	}{Version: JSONFormatVersion, Where: header, Summary: CountActions(entries), Repeats: notNull(repeats), Verdict: verdict{
 		Headline:     r.headline(),
+		Undo:         r.Undo.forJSON(),
 		Predicted:    r.predicted(),
 		Destroyed:    append(impactsOf(destroysData), impactsOf(func(e change.Entry) bool { return destroys(e) && !destroysData(e) })...),
 		Rights:       notNull(r.Rights),

@@ -4,6 +4,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -46,6 +47,8 @@ type Run struct {
 	// StageEnd is set if the playbook is applied in stages. It is the first task that this report does not cover, with
 	// the reason.
 	StageEnd *Step `json:"stageEnd,omitempty"`
+	// Undo is set if the run is an undo. The JSON report puts it under "verdict".
+	Undo *UndoVerdict `json:"-"`
 	// Warnings concern the run as a whole. The report shows them together with the tasks' warnings.
 	Warnings []string `json:"-"`
 
@@ -115,7 +118,7 @@ func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, TaskReport.
 
 func (s TaskReport) hasChanges() bool { return len(s.Changes) > 0 }
 
-func (s TaskReport) title() string { return s.Task + " on " + s.Host }
+func (s TaskReport) title() string { return strings.TrimSuffix(s.Task+" on "+s.Host, " on ") }
 
 // tasksWithChangesOrFailures returns the tasks that changed something or failed, omitting those that only have warnings
 // or other notices.

@@ -39,7 +39,7 @@ func (r Run) findings() []finding { return append(r.risks(), r.otherFindings()..
 // risks returns the parts of the summary that a reviewer must see on the first screen, the most important first.
 func (r Run) risks() []finding {
 	entries := r.netChanges()
-	return nonEmptySorted([]finding{
+	return nonEmptySorted(append(r.Undo.findings(), []finding{
 		{"Stopped at", linesOf(r.HostStops, Step.String)},
 		{"The stage ends before", linesOf(r.stageEnds(), Step.String)},
 		{"Destroyed", entries.destroyed()},
@@ -48,7 +48,7 @@ func (r Run) risks() []finding {
 		{"Schemas", entries.schemas()},
 		{"Exposure", entries.linesAbout(exposes, exposure)},
 		{"Restarted", entries.linesAbout(func(e change.Entry) bool { return e.RestartsPods }, images)},
-	})
+	}...))
 }
 
 func (r Run) otherFindings() []finding {
