@@ -58,6 +58,8 @@ type Config struct {
 	proxy       ProxyOptions
 	kubeconfigs []string // the paths of the kubeconfigs that were read
 	userFolder  string   // the folder of the kubeconfig that defines the user
+	// execDirectory is the working directory of the exec plugin in a Config that was restored from a [Saved].
+	execDirectory string
 }
 
 // Resolve loads the first source of credentials that applies (the options alone, the pod's service account, or a

@@ -1,12 +1,14 @@
 package credentials_test
 
 import (
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -36,6 +38,10 @@ func sent(options credentials.Options) string {
 	if err != nil {
 		return err.Error()
 	}
+	return sentWith(config)
+}
+
+func sentWith(config *credentials.Config) string {
 	client, err := rest.HTTPClientFor(config.REST)
 	if err != nil {
 		return err.Error()
@@ -100,7 +106,14 @@ func TestUsersThatKubernetesCoreAccepts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := kubeconfigFile(t, server, "certificate-authority: "+authority, c.user)
-			Contains(t, sent(credentials.Options{Kubeconfig: path, Token: c.token}), c.want)
+			options := credentials.Options{Kubeconfig: path, Token: c.token}
+			Contains(t, sent(options), c.want)
+			if config, err := options.Resolve(); err == nil {
+				var saved credentials.Saved
+				Must(t, json.Unmarshal([]byte(JSON(config.Save())), &saved))
+				Must(t, os.Remove(path))
+				Contains(t, "once saved and restored: "+sentWith(saved.Restore()), c.want)
+			}
 		})
 	}
 }

@@ -78,6 +78,9 @@ func runPlugin(ctx context.Context, config *rest.Config, directory string) (exec
 // plugins. A lookup uses the directory of the playbook's tasks, so that it shares their cached credentials, unless an
 // argument or variable names a file in the lookup's own directory.
 func (c *Config) pluginDirectory() string {
+	if c.execDirectory != "" {
+		return c.execDirectory
+	}
 	holds := func(folder, name string) bool {
 		info, err := os.Stat(filepath.Join(folder, name))
 		return !filepath.IsAbs(name) && err == nil && !info.IsDir()
@@ -87,7 +90,7 @@ func (c *Config) pluginDirectory() string {
 	names := slices.AppendSeq(slices.Clone(arguments), maps.Values(environmentMap(pluginEnvironment(c.REST))))
 	if slices.ContainsFunc(arguments, func(name string) bool { return !holds(".", name) && holds(c.userFolder, name) }) {
 		directory = c.userFolder
-	} else if !slices.ContainsFunc(names, func(name string) bool { return holds(".", name) }) {
+	} else if c.ExecPlugin != nil && !slices.ContainsFunc(names, func(name string) bool { return holds(".", name) }) {
 		directory = cmp.Or(c.ExecPlugin.TasksDirectory, directory)
 	}
 	resolved, _ := filepath.EvalSymlinks(directory)
