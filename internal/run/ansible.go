@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,9 @@ import (
 // PlanCallback is the name of the Ansible callback plugin that makes and applies plans.
 const PlanCallback = "hawser.k8s.plan"
 
+// historyFile is the file in the run's folder from which the plan callback reads the HistorySettings. They hold no secret.
+const historyFile = "history.json"
+
 // engineExitTimeout is how long the engine processes of an interrupted run get to finish the writes that they have already
 // sent.
 const engineExitTimeout = 20 * time.Second
@@ -34,7 +38,9 @@ type AnsibleProcess struct {
 	Variables []string
 	// CallbackInput is data for the plan callback, which reads it from file descriptor 3 so that it is never on disk or in
 	// the environment.
-	CallbackInput  []byte
+	CallbackInput []byte
+	// History is set if the process records its run or, in a preview, takes the history's lock.
+	History        *LockKeeper
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -57,6 +63,15 @@ func (a AnsibleProcess) Run(ctx context.Context, approved *planfile.PlaybookPlan
 	command, err := a.command(ctx, folder, approved)
 	if err != nil {
 		return done, err
+	}
+	if a.History != nil {
+		defer a.History.Watch(folder)()
+		settings := *a.History.Settings
+		settings.LocksInPreview = a.Check
+		encoded, _ := json.Marshal(settings) // Plain data cannot fail to encode.
+		if err := os.WriteFile(filepath.Join(folder.Path, historyFile), encoded, 0o600); err != nil {
+			return done, fmt.Errorf("cannot make a folder for the run: %w", err)
+		}
 	}
 	if a.CallbackInput != nil {
 		reader, err := pipeOf(a.CallbackInput)

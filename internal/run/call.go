@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
+	"github.com/hawser-k8s/hawser/internal/engine/recording"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
@@ -48,6 +49,11 @@ type PluginCall struct {
 	hinted         sync.Once
 
 	execPluginFailed atomic.Bool
+
+	historyMu    sync.Mutex
+	histories    map[string]*callHistory
+	remoteLocks  []RemoteLock
+	historyError atomic.Pointer[recording.Error]
 }
 
 // SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it
@@ -103,7 +109,7 @@ func (c *PluginCall) OpenStore(ctx context.Context, config *credentials.Config, 
 	switch {
 	case c.Access != 0 && c.sharesPreview():
 		hasWrites, err = c.joinPreview(ctx, connection, &options)
-	case guarded:
+	case guarded || c.usesHistory():
 		options.Cluster, err = c.identify(ctx, connection)
 	}
 	if err != nil {
@@ -114,6 +120,11 @@ func (c *PluginCall) OpenStore(ctx context.Context, config *credentials.Config, 
 	}
 	if c.Access == WritesObjects && c.Label != "" {
 		if options.ListedRBAC, err = c.hostState(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if c.usesHistory() && !options.ReadOnly {
+		if options.Record, err = c.joinHistory(ctx, connection, options.Cluster); err != nil {
 			return nil, err
 		}
 	}
@@ -187,11 +198,16 @@ type CallResult struct {
 	// ExecPluginFailed is set if a kubeconfig's credential plugin failed the task. The collection then adds what the
 	// plugin printed on standard error to the task's message.
 	ExecPluginFailed bool `json:"exec_plugin_failed,omitempty"`
+	// Locks are the history's locks that the call has taken on a managed host.
+	Locks []RemoteLock `json:"locks,omitempty"`
+	// StopsRun is set if the run cannot have its history's lock, so that no further task may start.
+	StopsRun bool `json:"stops_run,omitempty"`
 }
 
 // IsZero reports whether the CallResult has nothing to report.
 func (r CallResult) IsZero() bool {
-	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.UsedRandomValues && !r.ExecPluginFailed
+	return len(r.Additions)+len(r.Locks) == 0 && r.Missing == "" &&
+		!r.Assumed && !r.Refused && !r.UsedRandomValues && !r.ExecPluginFailed && !r.StopsRun
 }
 
 // Err returns an error that must fail the task even if the module carried on, as it does with continue_on_error. That
@@ -213,6 +229,9 @@ func (c *PluginCall) SaveForLaterTasks(ctx context.Context, failed bool) (CallRe
 	if c.Folder == nil {
 		return result, nil
 	}
+	c.leaveHistory(ctx)
+	result.Locks = c.remoteLocks
+	result.StopsRun = c.historyError.Load() != nil && c.historyError.Load().StopsRun
 	c.saveSecrets(ctx)
 	var err error
 	if result.UsedRandomValues = c.Planning && c.usedRandomValues(); result.UsedRandomValues {

@@ -52,6 +52,9 @@ func (c *PluginCall) description() journal.PluginCall {
 	call.Step = c.Step
 	call.Servers = c.Log.Servers()
 	call.AssumedObjects = c.assumedObjects.sorted()
+	if failure := c.historyError.Load(); failure != nil {
+		call.HistoryError = failure.Error()
+	}
 	if !c.IsLookup {
 		call.Item = c.Item
 		call.Task = c.Task

@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -95,6 +96,7 @@ func SummariseAppliedPlan(approved *plan.Plan, j *journal.Journal, failed, still
 		err = fmt.Errorf("the guard refused a write of the task %q on %s, so the run did not follow its plan; make a new plan",
 			redactor.MaskDistinctiveSecrets(refused[0].Name), refused[0].Host)
 	}
+	err = cmp.Or(HistoryError(j), err)
 	if err == nil && !failed && slices.ContainsFunc(j.Calls, failedInDoubt) {
 		err = errors.New("the playbook went on after a write that is in doubt, so it is not known to have followed its plan")
 	}

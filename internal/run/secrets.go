@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/secret"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
 // The report is masked at the end of the run, when all secrets are known. But Ansible prints a task's diff and errors
@@ -18,6 +19,24 @@ const (
 
 // LoadEarlierSecrets loads the secrets that earlier tasks on this host have seen, so that this task masks them too.
 func (c *PluginCall) LoadEarlierSecrets(ctx context.Context) error {
+	earlier, err := c.earlierSecrets(ctx)
+	c.Secrets.Import(earlier)
+	return err
+}
+
+// RememberSecrets saves secrets that no module has seen, such as the results of the password lookup, for the host's later tasks.
+func (s Settings) RememberSecrets(ctx context.Context, values []string) error {
+	var known secret.Set
+	known.Add(values...)
+	return s.Folder.UpdateSharedValues(ctx, s.HostState, func(state *runfolder.SharedValues) error {
+		for _, spelling := range known.Export().Distinctive {
+			state.Put(secretKey+spelling, spelling)
+		}
+		return nil
+	})
+}
+
+func (c *PluginCall) earlierSecrets(ctx context.Context) (secret.SerialisedSet, error) {
 	state, err := c.hostState(context.WithoutCancel(ctx))
 	earlier := secret.SerialisedSet{NoLogValues: map[string][]string{}}
 	for _, key := range state.Keys(secretKey) {
@@ -30,8 +49,7 @@ func (c *PluginCall) LoadEarlierSecrets(ctx context.Context) error {
 		state.Get(key, &values)
 		earlier.NoLogValues[strings.TrimPrefix(key, concealedKey)] = values
 	}
-	c.Secrets.Import(earlier)
-	return err
+	return earlier, err
 }
 
 func (c *PluginCall) saveSecrets(ctx context.Context) {

@@ -60,6 +60,8 @@ type Settings struct {
 	AfterSkipped bool `json:"after_skipped"`
 	// Approved is set if the run's folder holds an approved plan, against which a real run checks its writes.
 	Approved bool `json:"approved"`
+	// History is set if the run is recorded in a named history.
+	History *HistorySettings `json:"history"`
 	// NotPreviewedOnHost is set if the plan's preview did not run this task on this host.
 	NotPreviewedOnHost bool `json:"unreached"`
 }

@@ -195,5 +195,6 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 	}
 	ctx, end := t.withProgress(ctx, out)
 	defer end()
+	t.ctx = ctx
 	return t.runInShadow(ctx, runner)
 }

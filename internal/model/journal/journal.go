@@ -89,6 +89,8 @@ type PluginCall struct {
 	// Failures are the call's error messages. Only the secrets known to this call are masked, not those that other
 	// tasks have seen.
 	Failures []string `json:"failures,omitempty"`
+	// HistoryError says why the call could not take the lock of the run's history, or record a write in it.
+	HistoryError string `json:"historyError,omitempty"`
 	// Rejected is true if the call failed because the API server rejected a request.
 	Rejected     bool             `json:"rejected,omitempty"`
 	MissingInput MissingInputKind `json:"lacks,omitempty"`
@@ -207,6 +209,21 @@ func (j *Journal) UnguardedTasksRun() (names []string) {
 	for _, step := range j.Steps {
 		if step.ModuleWasCalled && !step.Check && step.MayMakeUnguardedChange() && !step.IsInclude() {
 			names = append(names, step.Name+" on "+step.Host)
+		}
+	}
+	return slices.Compact(names)
+}
+
+// UnrecordedTasks returns "TASK on HOST" for each task of a real run that has, or may have, changed something without a journal
+// entry. listed has the IDs of the tasks that the plan's report lists as not guarded, since only a preview finds that a command
+// with changed_when: false writes, or that some items of a loop cannot be guarded.
+func (j *Journal) UnrecordedTasks(listed []string) (names []string) {
+	for _, s := range j.Steps {
+		mayChange := s.MayMakeUnguardedChange() || slices.Contains(listed, s.ID)
+		// Ansible reports nothing of a task that was running when the run was interrupted.
+		mayHaveChanged := s.Changed || s.Failed || s.ChangedWhenFalse || !j.Ended
+		if s.ModuleWasCalled && !s.Check && !s.IsInclude() && mayChange && mayHaveChanged {
+			names = append(names, s.Name+" on "+s.Host)
 		}
 	}
 	return slices.Compact(names)
