@@ -13,6 +13,7 @@ from typing import Any
 from ..plugin_utils import file_options, internals, module_defaults, run_context
 from ..plugin_utils.catalog import OBJECT_WRITING_MODULES
 from ..plugin_utils.engine_action import EngineAction
+from ..plugin_utils.process_state import STATE
 
 
 class ActionModule(EngineAction):
@@ -62,6 +63,8 @@ class ActionModule(EngineAction):
         if run.get("preview", "off") != "off" and is_previewed:
             # Run in the foreground, because an async job cannot read or add to the writes that the preview remembers.
             task.async_val = 0
+        if STATE.history and task.async_val and name in OBJECT_WRITING_MODULES and not task.check_mode:
+            STATE.history.lock_before_async(self, name, request, run, task_vars)
         result = self.call(name, request, run, task_vars)
         if run_context.take_run_updates(result).get("assumed") and task.until:
             # The cluster does not change during a preview, so retrying until it does would only time out.

@@ -11,7 +11,16 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import engine, internals, journal_callback, run_context, run_folder, shadow_folders, staged_run
+from ..plugin_utils import (
+    engine,
+    history,
+    internals,
+    journal_callback,
+    run_context,
+    run_folder,
+    shadow_folders,
+    staged_run,
+)
 from ..plugin_utils.planned_run import PlannedRun
 from ..plugin_utils.process_state import STATE
 
@@ -26,6 +35,7 @@ EXAMPLES = r"""
 # export ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan
 # HAWSER_PLAN_OUT=site.plan ansible-playbook site.yml --check
 # HAWSER_PLAN=site.plan ansible-playbook site.yml --check && HAWSER_PLAN=site.plan ansible-playbook site.yml
+# HAWSER_PLAN=site.plan HAWSER_HISTORY=deploy/site ansible-playbook site.yml
 """
 
 
@@ -36,6 +46,7 @@ class CallbackModule(journal_callback.JournalCallback):
         super().__init__()
         # If Ansible loads this callback twice, only the first instance gets a PlannedRun.
         self._run: PlannedRun | None = None
+        self._history: history.History | None = None
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         # Tasks cannot read a callback's options, so options from ansible.cfg are copied into environment variables.
@@ -45,11 +56,13 @@ class CallbackModule(journal_callback.JournalCallback):
         os.environ["HAWSER_STAGED"] = str(self.get_option("staged") or False)
         is_first, STATE.is_plan_callback_enabled = not STATE.is_plan_callback_enabled, True
         super().v2_playbook_on_start(playbook)
-        if is_first and run_context.makes_or_applies_plan():
-            try:
+        try:
+            if is_first and run_context.makes_or_applies_plan():
                 self._begin()
-            except Exception as error:
-                self._stop(str(error))
+            if is_first:
+                self._begin_history(playbook)
+        except Exception as error:
+            self._stop(str(error))
         if stage := self._stage():
             stage.start_playbook(playbook)
 
@@ -73,14 +86,31 @@ class CallbackModule(journal_callback.JournalCallback):
         shadow_folders.remove_abandoned_on_controller()
         self._run = STATE.recorder.plan = PlannedRun(STATE.recorder, rules)
 
+    def _begin_history(self, playbook: Any) -> None:
+        settings = history.settings_from_cli()
+        is_kept_by_cli = settings is not None
+        if not settings and self.get_option("history") and not internals.is_check_run():
+            options = {name: self.get_option(name) for name in ("history", "history_max", "lock_timeout")}
+            settings = self._call("start history", options, playbook=internals.playbook_path(playbook))["history"]
+        if settings and STATE.recorder is None:
+            self._stop("the run's journal cannot be kept")
+        if settings:
+            self._history = STATE.history = history.History(settings, is_kept_by_cli)
+
+    def close(self) -> None:
+        if self._history:
+            self._history.finish()
+
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
+        if self._history and run_folder.is_lock_missing():
+            self._stop("the run does not have its history's lock, so no further task is started")
         super().v2_playbook_on_task_start(task, is_conditional)
         if stage := self._stage():
             stage.start_task(task)
-        if run_context.makes_or_applies_plan() and internals.runs_real_kubernetes_core(task.action, task.collections):
+        if run_context.needs_complete_journal() and internals.runs_real_kubernetes_core(task.action, task.collections):
             self._stop(
                 f"the task {task.get_name()!r} ({task.get_path()}) would run the real {task.action}, "
-                "which no plan can guard; 'hawser collection status' says why"
+                "which Hawser can neither guard nor record; 'hawser collection status' says why"
             )
 
     def finish(self, ended: bool) -> None:
@@ -89,19 +119,20 @@ class CallbackModule(journal_callback.JournalCallback):
         if run_context.makes_or_applies_plan() and ended and not self.started_a_task:
             self._stop("no task ran on any host; check the inventory, --limit and --tags")
         # If `hawser playbook` started Ansible, that command reads the journal and finishes the plan itself.
-        if run_context.makes_or_applies_plan() and not run_folder.is_owned_by_cli():
+        if run_context.needs_complete_journal() and not run_folder.is_owned_by_cli():
             self._call("end")
             if ended and run_folder.has_stage_end() and not internals.is_check_run():
                 sys.exit(3)
 
-    def _call(self, moment: str) -> dict[str, Any]:
+    def _call(self, moment: str, options: dict[str, Any] | None = None, **details: str) -> dict[str, Any]:
         args = {
             "path": run_context.plan_path(),
             "out": os.environ.get("HAWSER_PLAN_OUT", ""),
             "staged": staged_run.is_enabled(),
+            **{name: value for name, value in (options or {}).items() if value is not None},
         }
         request = {
-            "call": {"moment": moment},
+            "call": {"moment": moment, **details},
             "check": internals.is_check_run(),
             "run": {"folder": run_folder.describe()},
         }

@@ -9,8 +9,34 @@ class ModuleDocFragment:
 author: The Hawser authors
 description:
 - What C(hawser playbook diff) and C(apply) do, for AWX and others that start C(ansible-playbook) themselves.
-- With C(--check) and C(out), it saves a plan. With C(--check) and C(path), it names each difference from that plan, and ends the run with exit code 2 if there is one. With C(path) in a real run, a write that the plan lacks fails before it is sent, and so does a task that it lacks.  Both imply C(HAWSER_PREVIEW=all).
+- With C(--check) and C(out), it saves a plan. With C(--check) and C(path), it names each difference from that plan, and ends the run with exit code 2 if there is one. With C(path) in a real run, a write that the plan lacks fails before it is sent, and so does a task that it lacks. Both imply C(HAWSER_PREVIEW=all).
+- With C(history), a real run is recorded under a lock, so that C(hawser playbook undo) can take it back. The writes of C(kubectl), C(oc) and C(helm) commands are recorded only under a plan.
 options:
+  history:
+    description:
+    - The history in which a real run is recorded, as C(NAMESPACE/NAME).
+    env:
+    - name: HAWSER_HISTORY
+    ini:
+    - key: history
+      section: hawser_plan
+  history_max:
+    default: 10
+    description:
+    - How many runs the history keeps; 0 keeps all.
+    env:
+    - name: HAWSER_HISTORY_MAX
+    ini:
+    - key: history_max
+      section: hawser_plan
+  lock_timeout:
+    description:
+    - How long to wait if another run holds the history's lock, such as C(10m).
+    env:
+    - name: HAWSER_LOCK_TIMEOUT
+    ini:
+    - key: lock_timeout
+      section: hawser_plan
   out:
     description:
     - Where a C(--check) run saves its plan.

@@ -134,6 +134,15 @@ class EngineProcess:
         is_open = self._owner == os.getpid() and not self._process.stdin.closed and self._process.poll() is None
         return is_open and self._environment in (None, environment)
 
+    def send_without_waiting(self, request: bytes) -> None:
+        """Sends a request on which the engine works until it is terminated."""
+        self._process.stdin.write(request + b"\n")
+        self._process.stdin.flush()
+
+    def terminate(self) -> None:
+        self._process.terminate()
+        self.close()
+
     def send(
         self, request: bytes, environment: Mapping[str, str], show: Callable[[str], None], last: bool
     ) -> dict[str, Any]:
@@ -155,8 +164,7 @@ class EngineProcess:
             while (line := process.stdout.readline().decode()).startswith(PROGRESS_PREFIX):
                 show(line)
         except BaseException:  # The task has timed out, or the user has pressed Ctrl-C.
-            process.terminate()
-            self.close()
+            self.terminate()
             raise
         self._errors.seek(start)
         return decode_result(0 if line else process.wait(), line, self._errors.read().decode(errors="replace"))

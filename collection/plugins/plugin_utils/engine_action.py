@@ -10,6 +10,7 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 
 from . import engine, internals, progress, run_context
+from .process_state import STATE
 
 
 class EngineAction(internals.ActionAdapter):
@@ -38,7 +39,11 @@ class EngineAction(internals.ActionAdapter):
                 encoded = engine.encode_request(kind, name, **request, run=run, progress=path)
                 return managed_host.run(self, name, encoded, task_vars, local)
 
-        return run_context.send_with_run_files(run, send, bool(task.async_val), request["check"])
+        result = run_context.send_with_run_files(run, send, bool(task.async_val), request["check"])
+        for lock in result.get("hawser_run", {}).get("locks", ()):
+            if STATE.history:
+                STATE.history.keep_lock_on_host(self, task_vars, run["host_state"], lock)
+        return result
 
     def target_host(self, task_vars: Mapping[str, Any]) -> str:
         return str(self.task.delegate_to or task_vars.get("inventory_hostname", ""))

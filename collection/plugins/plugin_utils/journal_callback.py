@@ -36,7 +36,8 @@ class JournalCallback(CallbackBase):
         # The ID of Ansible's main process while a playbook runs. Workers inherit the exit and signal handlers below,
         # and use this to ignore them.
         self._playbook_pid: int | None = None
-        atexit.register(self._finish_if_interrupted)
+        self._main_pid: int | None = os.getpid()
+        atexit.register(self._exit)
         # Python raises ValueError if a signal handler is set outside the main thread.
         with contextlib.suppress(ValueError):
             self._on_term = signal.signal(signal.SIGTERM, self._terminated)
@@ -45,11 +46,14 @@ class JournalCallback(CallbackBase):
         """Is called when the run has ended. `ended` is False if a host failed or the run was interrupted."""
         raise NotImplementedError
 
+    def close(self) -> None:
+        """Is called once, when Ansible exits. One ansible-playbook command can run several playbooks before that."""
+
     def handle_journal_error(self, error: Exception) -> None:
-        """Exits if the run makes or applies a plan, which needs a complete journal. Otherwise it raises the error,
-        which Ansible prints as a warning.
+        """Exits if the run needs a complete journal. Otherwise it raises the error, which Ansible prints as a
+        warning.
         """
-        if not run_context.makes_or_applies_plan():
+        if not run_context.needs_complete_journal():
             raise error
         Display().error(f"hawser.k8s.plan: the run's journal cannot be kept: {error}", wrap_text=False)
         sys.exit(2)
@@ -86,8 +90,14 @@ class JournalCallback(CallbackBase):
             with contextlib.suppress(SystemExit):
                 self.finish(False)
 
-    def _terminated(self, number: int, frame: object) -> None:
+    def _exit(self) -> None:
         self._finish_if_interrupted()
+        if self._main_pid == os.getpid():
+            self._main_pid = None
+            self.close()
+
+    def _terminated(self, number: int, frame: object) -> None:
+        self._exit()
         signal.signal(number, self._on_term)
         os.kill(os.getpid(), number)
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from . import internals, run_context, run_folder, second_preview, staged_run
+from . import internals, passwords, run_context, run_folder, second_preview, staged_run
 from .engine_action import EngineAction
 from .interception import Interceptor
 from .later_tasks import LaterTaskApprover
@@ -23,22 +23,9 @@ from .recorder import Recorder
 from .steps import Step, record_in_journal, stable_task_id
 from .task_gate import TaskGate
 
-MIN_PASSWORD_LENGTH = 12
 UNDEFINED_VARIABLE = re.compile(r"'(\w+)' is undefined")
 
 Run = Callable[[], Any]
-
-
-def _record_passwords(terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
-    """Runs the password lookup and records its results as secrets, so that the report masks them in every object.
-
-    Short results are not recorded, because playbooks also use the lookup for random suffixes of names.
-    """
-    drawn = lookup(terms)
-    record_in_journal(
-        {"passwords": {str(password): True for password in drawn if len(password) >= MIN_PASSWORD_LENGTH}}
-    )
-    return drawn
 
 
 class PlannedRun:
@@ -71,7 +58,7 @@ class PlannedRun:
             internals.on_each_block(recorder.remember_rescues)
         if self.stage or recorder.is_preview and recorder.is_ansible_supported:
             internals.on_task_end(self._on_task_end)
-            internals.wrap_lookup("password", _record_passwords)
+            internals.wrap_lookup("password", passwords.look_up_and_record)
 
     def _intercept(self, uses_endpoints: bool, clock_shift: int) -> None:
         """Starts intercepting tasks: files and commands in a preview, and only commands in a real run."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from .engine import EngineProcess
+    from .history import History
     from .recorder import Recorder
 
 
@@ -32,6 +33,8 @@ class ProcessState:
         # The recorder exists if the plan callback or the report callback is enabled.
         self.recorder: Recorder | None = None
         self.is_plan_callback_enabled = False
+        # This is set if the run is recorded in a named history, or takes that history's lock for its preview.
+        self.history: History | None = None
         # In a plan's preview, this returns the shadow folder for an action, given its variables and whether it writes.
         self.locate_shadow: Callable[[Any, Mapping[str, Any], bool], Any] | None = None
 

@@ -33,6 +33,16 @@ def makes_or_applies_plan() -> bool:
     return bool(plan_path() or os.environ.get("HAWSER_PLAN_OUT"))
 
 
+def needs_complete_journal() -> bool:
+    """Returns whether the run has a plan or a history, so that it must stop rather than go on unobserved."""
+    return makes_or_applies_plan() or STATE.history is not None
+
+
+def host_state_name(account: str) -> str:
+    """Returns the name of the file in which the tasks of one user on one host share their state."""
+    return "host-" + hashlib.sha256(account.encode()).hexdigest()[:16]
+
+
 def has_changed_when_false(task: Any) -> bool:
     """Returns whether a task has a literal `changed_when: false`."""
     conditions = task.changed_when if isinstance(task.changed_when, list) else [task.changed_when]
@@ -46,8 +56,10 @@ def describe_run(
     checking, planned = bool(variables.get("ansible_check_mode")), makes_or_applies_plan()
     if planned and not STATE.is_plan_callback_enabled:
         raise AnsibleError("A plan needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
+    if os.environ.get("HAWSER_HISTORY") and is_module and not checking and not STATE.is_plan_callback_enabled:
+        raise AnsibleError("HAWSER_HISTORY needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
     run: dict[str, Any] = {
-        "host_state": "host-" + hashlib.sha256(host.encode()).hexdigest()[:16],
+        "host_state": host_state_name(host),
         "directory": str(variables.get("playbook_dir", "")),
         "planning": checking and planned,
         "approved": bool(plan_path()),
@@ -59,6 +71,8 @@ def describe_run(
         run["always_check"] = task is not None and internals.forces_check_mode(task)
     if is_module:
         run |= {"no_log": bool(task.no_log), "changed_when_false": has_changed_when_false(task)}
+    if is_module and STATE.history:
+        run["history"] = STATE.history.settings_for_call()
     if STATE.recorder:
         run |= STATE.recorder.begin_call(is_module)
     try:
@@ -88,7 +102,7 @@ def send_with_run_files(run: dict[str, Any], send: Send, in_background: bool, in
     run = {**run, "folder": {"refused": run_folder.has_plan_refusal()}}
     carried = {name: _read(name) for name in PLAN_FILES} if run["approved"] else {}
     # Record the call first, so that if no result arrives, the journal still shows that the engine may have written.
-    if STATE.recorder:
+    if STATE.recorder and "label" in run:
         call = {"remote": True, "step": run["step"], "task": run["task"], "check": in_check_mode}
         STATE.recorder.record_call(run["label"], call)
         carried[run_folder.JOURNAL] = {
@@ -142,6 +156,8 @@ def _content(name: str, file: BinaryIO) -> dict[str, str]:
 def _store_updates(updates: dict[str, Any], held: Mapping[str, BinaryIO], is_expected: Callable[[str], Any]) -> None:
     if updates.get("refused"):
         run_folder.mark_plan_refusal()
+    if updates.get("stops_run"):
+        run_folder.mark_lock_missing()
     if updates.get("drew"):
         run_folder.mark_nondeterministic()
     for name, addition in sorted(updates.pop("additions", {}).items()):

@@ -106,6 +106,15 @@ def has_plan_refusal() -> bool:
     return os.path.exists(path("refused"))
 
 
+def mark_lock_missing() -> None:
+    """Records that the run cannot get its history's lock or has lost it, so that no further task starts."""
+    open_locked("lock-missing").close()
+
+
+def is_lock_missing() -> bool:
+    return os.path.exists(path("lock-missing"))
+
+
 def mark_task_skipped() -> None:
     """Records that the preview has skipped a task, so later tasks may not find what that task would have created."""
     open_locked("skipped").close()

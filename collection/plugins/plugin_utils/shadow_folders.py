@@ -11,7 +11,6 @@ import contextlib
 import hashlib
 import json
 import os
-import select
 import signal
 import subprocess
 import tempfile
@@ -22,6 +21,7 @@ from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
 from . import host_scripts, run_folder
+from .background import BackgroundWork
 
 PREFIX = "hawser-shadow-"
 SHADOW_LIST_FILE = "shadows"  # This file in the run folder has a line for each host and user that has a shadow folder.
@@ -38,11 +38,6 @@ class ShadowFolder(NamedTuple):
 
     def describe(self) -> dict[str, Any]:
         return {"dir": self.dir, "owner": self.owner}
-
-
-class Pipe(NamedTuple):
-    reader: int
-    writer: int
 
 
 def _controller_id() -> str:
@@ -103,14 +98,11 @@ class ShadowFolders:
     def __init__(self) -> None:
         self._name = f"{PREFIX}{_controller_id()}-{os.getpid()}-{os.urandom(8).hex()}"
         self.controller = self._folder_in(os.path.realpath(tempfile.gettempdir()), os.geteuid())
-        # The cleanup processes wait for the first pipe to close, which happens even if Ansible is killed. The second
-        # pipe closes when the cleanup on all managed hosts has finished.
-        self._running = Pipe(*os.pipe())
-        self._removing = Pipe(*os.pipe())
+        self._background = BackgroundWork()
         self._remover = subprocess.Popen(
             f"cat; {host_scripts.remove_shadows([self.controller.dir])}",
             shell=True,
-            stdin=self._running.reader,
+            stdin=self._background.open_until_end,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
@@ -171,43 +163,19 @@ class ShadowFolders:
         return self._folder_in(temporary, owner)
 
     def _remove_later(self, action: Any, shadow_folder: ShadowFolder) -> None:
-        """Forks a background process that removes a host's shadow folder when the run ends.
+        """Removes a host's shadow folder when the run ends."""
 
-        It must be a copy of this worker, because only the worker has the task's connection and passwords.
-        """
-        if child := os.fork():
-            os.waitpid(child, 0)
-            return
-        try:
-            os.setsid()  # A new session keeps Ctrl-C from killing the cleanup process.
-            if os.fork() == 0:
-                _release_inherited_files(keep={self._running.reader, self._removing.writer})
-                signal.signal(signal.SIGTERM, signal.SIG_DFL)
-                # The cleanup process must not print, because Ansible's display queue is closed.
-                Display().verbosity = 0
-                os.read(self._running.reader, 1)
-                signal.alarm(REMOVAL_TIMEOUT_SECONDS)
-                action.reconnect()
-                action.run_command(host_scripts.remove_shadows([shadow_folder.dir]))
-        finally:
-            # SIGKILL keeps the child from running the exit handlers and the remaining code of its parent.
-            os.kill(os.getpid(), signal.SIGKILL)
+        def remove() -> None:
+            self._background.wait_for_end()
+            signal.alarm(REMOVAL_TIMEOUT_SECONDS)
+            action.reconnect()
+            action.run_command(host_scripts.remove_shadows([shadow_folder.dir]))
+
+        self._background.fork_worker(remove)
 
     def remove(self) -> None:
         """Tells the cleanup processes to remove every shadow folder, and waits for them."""
-        for pipe in (self._running, self._removing):
-            os.close(pipe.writer)
-        if not select.select([self._removing.reader], [], [], REMOVAL_TIMEOUT_SECONDS)[0]:
+        if self._background.end(REMOVAL_TIMEOUT_SECONDS) is None:
             Display().warning(f"A host may still have the preview's folder {self._name}; the next run removes it.")
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._remover.wait(REMOVAL_TIMEOUT_SECONDS)
-
-
-def _release_inherited_files(keep: set[int]) -> None:
-    """Releases the inherited pipes and locks, for which other processes may be waiting.
-
-    Each descriptor is pointed at /dev/null and not closed, because Python objects still refer to its number.
-    """
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for number in {int(name) for name in os.listdir("/dev/fd")} - keep:
-        os.dup2(nothing, number)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/model/history"
 	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
@@ -19,10 +20,13 @@ var planCallbackPlugin = task.Plugin{
 		"With `--check` and `out`, it saves a plan. " +
 		"With `--check` and `path`, it names each difference from that plan, and ends the run with exit code 2 if there is one. " +
 		"With `path` in a real run, a write that the plan lacks fails before it is sent, and so does a task that it lacks. " +
-		" Both imply `HAWSER_PREVIEW=all`.",
+		"Both imply `HAWSER_PREVIEW=all`.\n\n" +
+		"With `history`, a real run is recorded under a lock, so that `hawser playbook undo` can take it back. " +
+		"The writes of `kubectl`, `oc` and `helm` commands are recorded only under a plan.",
 	Examples: `# export ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan
 # HAWSER_PLAN_OUT=site.plan ansible-playbook site.yml --check
 # HAWSER_PLAN=site.plan ansible-playbook site.yml --check && HAWSER_PLAN=site.plan ansible-playbook site.yml
+# HAWSER_PLAN=site.plan HAWSER_HISTORY=deploy/site ansible-playbook site.yml
 `,
 	New: func() task.Runner { return &planCallback{} },
 }
@@ -30,6 +34,9 @@ var planCallbackPlugin = task.Plugin{
 type planCallback struct {
 	path, out string
 	staged    bool
+
+	history, lockTimeout string
+	historyMax           int64
 }
 
 func (c *planCallback) Declare(s *option.Set) {
@@ -38,11 +45,17 @@ func (c *planCallback) Declare(s *option.Set) {
 	s.BoolVar(&c.staged, "staged", "Whether a plan may end at a task that needs what only an operator or a skipped task gives. "+
 		"A real run then ends with exit code 3 before the first task that would write beyond its plan.").
 		Default(false).EnvFallback("HAWSER_STAGED")
+	s.StringVar(&c.history, "history", "The history in which a real run is recorded, as `NAMESPACE/NAME`.").EnvFallback("HAWSER_HISTORY")
+	s.IntVar(&c.historyMax, "history_max", "How many runs the history keeps; 0 keeps all.").
+		Default(history.DefaultMax).EnvFallback("HAWSER_HISTORY_MAX")
+	s.StringVar(&c.lockTimeout, "lock_timeout", "How long to wait if another run holds the history's lock, such as `10m`.").
+		EnvFallback("HAWSER_LOCK_TIMEOUT")
 }
 
 func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, err error) {
 	var call struct {
-		Moment string `json:"moment"`
+		Moment   string `json:"moment"`
+		Playbook string `json:"playbook"`
 	}
 	if err := json.Unmarshal(t.Call, &call); err != nil {
 		return nil, err
@@ -57,6 +70,8 @@ func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, er
 		}
 	}
 	switch {
+	case call.Moment == "start history":
+		return c.startHistory(ctx, call.Playbook, approved)
 	case call.Moment != "start":
 		return nil, c.end(t, approved)
 	case approved == nil:
@@ -68,12 +83,31 @@ func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, er
 	return task.Result{"gate": gate}, err
 }
 
+// startHistory returns the settings with which the run's tasks record their writes.
+func (c *planCallback) startHistory(ctx context.Context, playbook string, approved *planfile.PlaybookPlan) (task.Result, error) {
+	timeout, err := run.ParseLockTimeout(c.lockTimeout)
+	if err != nil {
+		return nil, err
+	}
+	if c.historyMax < 0 {
+		return nil, errors.New("HAWSER_HISTORY_MAX must not be negative; 0 keeps all runs")
+	}
+	settings, err := run.NewHistorySettings(ctx, c.history, playbook, int(c.historyMax), timeout)
+	if err == nil && approved != nil {
+		settings.ExpectPlan(&approved.Plan, c.staged)
+	}
+	return task.Result{"history": settings}, err
+}
+
 func (c *planCallback) end(t *task.Task, approved *planfile.PlaybookPlan) error {
 	const patience = 5 * time.Second // the time that the engines of an interrupted run get to finish
 	stillRunning := !t.Run.Folder.AwaitJournalWriters(patience)
 	j, err := run.ReadJournal(t.Run.Folder)
 	if err != nil {
 		return err
+	}
+	if !t.Check && approved == nil {
+		return run.HistoryError(j)
 	}
 	if !t.Check {
 		account, err := run.SummariseAppliedPlan(&approved.Plan, j, false, stillRunning)
