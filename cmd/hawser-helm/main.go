@@ -12,6 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cli/helmcli"
 	"github.com/hawser-k8s/hawser/internal/command/script"
 	"github.com/hawser-k8s/hawser/internal/helm/plugin"
+	"github.com/hawser-k8s/hawser/internal/helm/release"
 	_ "github.com/hawser-k8s/hawser/internal/process/startup/latecollect"
 	_ "github.com/hawser-k8s/hawser/internal/process/startup/untranslated"
 )
@@ -25,5 +26,5 @@ func main() {
 		os.Exit(task.Main(append(helmbinary.Plugins(), command.Plugins()...)))
 	}
 	console := cli.NewConsole(os.Stderr)
-	os.Exit(cli.Execute(console, helmcli.Command(console)))
+	os.Exit(cli.Execute(console, helmcli.Command(console), cli.PlaybookCommand(console, release.Revert)))
 }

@@ -13,7 +13,7 @@ import (
 
 func main() {
 	if len(os.Args) >= 2 && os.Args[1] == task.EngineSubcommand {
-		os.Exit(task.Main(append(module.Plugins(), module.ShadowPathPlugin, module.JournalQueryPlugin)))
+		os.Exit(task.Main(append(module.Plugins(), module.ShadowPathPlugin, module.JournalQueryPlugin, module.HistoryPlugin)))
 	}
 	os.Exit(cli.Main())
 }

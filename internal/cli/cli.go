@@ -34,7 +34,7 @@ func Main() int {
 		return exitError
 	}
 	console := NewConsole(os.Stderr)
-	return Execute(console, diffCommand(console), applyCommand(console), deleteCommand(console), playbookCommand(console),
+	return Execute(console, diffCommand(console), applyCommand(console), deleteCommand(console), PlaybookCommand(console, nil),
 		helmCommand(), collectionCommand(console), versionCommand())
 }
 

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -11,8 +13,11 @@ import (
 
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
+	"github.com/hawser-k8s/hawser/internal/engine/undo"
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/ready"
+	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // inProject makes the test's folder one with some manifests, and a kubeconfig whose server does not listen.
@@ -21,6 +26,7 @@ func inProject(t *testing.T) {
 	t.Setenv("KUBECONFIG", "kubeconfig")
 	t.Setenv("HAWSER_RETRY_WINDOW", "0.01")
 	t.Setenv("HAWSER_READ_ONLY", "")
+	t.Setenv("HAWSER_HISTORY", "")
 	for name, content := range map[string]string{
 		"kubeconfig": `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a, namespace: shop}}],
   clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}], users: [{name: a, user: {token: a}}]}`,
@@ -37,6 +43,11 @@ func execute(command *cobra.Command, words string) error {
 	command.SetOut(io.Discard)
 	command.SetErr(io.Discard)
 	return command.Execute()
+}
+
+// noHelm keeps the undo commands from handing over to hawser-helm.
+func noHelm(context.Context, *store.Store, undo.ReleaseRequest) ([]mutation.ReleaseChange, error) {
+	return nil, errors.ErrUnsupported
 }
 
 func TestACommandLineIsRefusedBeforeAnyRequest(t *testing.T) {
@@ -68,10 +79,20 @@ func TestACommandLineIsRefusedBeforeAnyRequest(t *testing.T) {
 		"an unknown cascade":                   {"delete -f app.yaml -y --cascade all", "--cascade must be"},
 		"Ansible's arguments without --":       {"playbook diff site.yml other.yml", "Ansible's own arguments after --"},
 		"an unknown subcommand below the root": {"playbook dif", `unknown command "dif"`},
+
+		"a history without a namespace":    {"playbook apply site.yml -y --history site", "write NAMESPACE/NAME"},
+		"an empty history":                 {"playbook apply site.yml -y --history=", "write NAMESPACE/NAME"},
+		"a limit without a history":        {"playbook apply site.yml -y --history-max 3", "--history-max needs --history"},
+		"a negative limit":                 {"playbook apply site.yml -y --history a/b --history-max -1", "must not be negative"},
+		"an undo on failure of nothing":    {"playbook apply site.yml -y --undo-on-failure", "--undo-on-failure needs --history"},
+		"an undo without a history":        {"playbook undo", "give a history as NAMESPACE/NAME"},
+		"a run that is no number":          {"playbook undo a/b latest", `"latest" is not the number of a run`},
+		"run 0":                            {"playbook history a/b 0", `"0" is not the number of a run`},
+		"a kind that an undo never spares": {"playbook undo a/b --prune-kinds Pod", "--prune-kinds takes only"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			console, root := NewConsole(io.Discard), &cobra.Command{Use: "hawser"}
-			root.AddCommand(diffCommand(console), applyCommand(console), deleteCommand(console), playbookCommand(console))
+			root.AddCommand(diffCommand(console), applyCommand(console), deleteCommand(console), PlaybookCommand(console, noHelm))
 			refuseUnknownSubcommands(root)
 			Contains(t, execute(root, c.words), c.want)
 		})

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/input/kustomize"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
@@ -25,11 +24,9 @@ type inputFlags struct {
 	kustomization, selector string
 	restrictor              string
 	namespace               string
-	kubeconfig, context     string
-	user                    string
-	groups                  []string
-	appendHash              bool
-	joined                  error // see [manifest.Set.MissingSeparator]
+	clusterFlags
+	appendHash bool
+	joined     error // see [manifest.Set.MissingSeparator]
 }
 
 func (in *inputFlags) addFlags(command *cobra.Command) {
@@ -41,26 +38,10 @@ func (in *inputFlags) addFlags(command *cobra.Command) {
 	flags.StringVarP(&in.selector, "selector", "l", "", "use only the objects whose labels match")
 	flags.StringVarP(&in.namespace, "namespace", "n", "", "the namespace of objects that name none (default: the context's)")
 	flags.BoolVar(&in.appendHash, "append-hash", false, "add a hash of its content to the name of each ConfigMap and Secret")
-	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig file (default: $KUBECONFIG, then ~/.kube/config)")
-	flags.StringVar(&in.context, "context", "", "the kubeconfig context to use")
-	flags.StringVar(&in.user, "as", "", "a user to act as")
-	flags.StringArrayVar(&in.groups, "as-group", nil, "a group to act as; may be repeated")
+	in.clusterFlags.addFlags(command)
 	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json")
 	_ = command.MarkFlagDirname("kustomize")
-	_ = command.RegisterFlagCompletionFunc("context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return in.credentials().ContextNames(), cobra.ShellCompDirectiveNoFileComp
-	})
 	command.MarkFlagsMutuallyExclusive("filename", "kustomize")
-}
-
-func (in *inputFlags) credentials() credentials.Options {
-	return credentials.Options{
-		Kubeconfig:        in.kubeconfig,
-		Context:           in.context,
-		ImpersonateUser:   in.user,
-		ImpersonateGroups: in.groups,
-		LikeKubectl:       true,
-	}
 }
 
 func (in *inputFlags) connect(p *progress) (*store.Connection, error) {

@@ -45,21 +45,34 @@ func runOf(c *Console, display change.DisplaySettings, entries []journal.Entry, 
 // PrintReport prints a finished report on standard output. It returns ErrChanges if there are changes, or if the preview
 // is incomplete.
 func (o *OutputFlag) PrintReport(run report.Run) error {
-	var view string
-	switch o.format {
-	case "markdown":
-		view = run.Markdown(report.GitHubCommentLimit)
-	case "json":
-		view = run.JSON()
-	case "html":
-		view = run.HTML()
-	default:
-		view = run.Text(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
-	}
-	if _, err := io.WriteString(os.Stdout, view); err != nil || run.ChangesNothing() {
+	if err := o.print(run); err != nil || run.ChangesNothing() {
 		return err
 	}
 	return ErrChanges
+}
+
+// document is a report or a list of runs, which can be printed in each output format.
+type document interface {
+	Text(colour bool) string
+	Markdown(limit int) string
+	JSON() string
+	HTML() string
+}
+
+func (o *OutputFlag) print(d document) error {
+	var view string
+	switch o.format {
+	case "markdown":
+		view = d.Markdown(report.GitHubCommentLimit)
+	case "json":
+		view = d.JSON()
+	case "html":
+		view = d.HTML()
+	default:
+		view = d.Text(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
+	}
+	_, err := io.WriteString(os.Stdout, view)
+	return err
 }
 
 // isTerminal reports whether a file is a terminal that accepts escape sequences.

@@ -11,14 +11,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/install"
+	"github.com/hawser-k8s/hawser/internal/engine/undo"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
-func playbookCommand(console *Console) *cobra.Command {
-	command := &cobra.Command{Use: "playbook", Short: "Preview a whole playbook, and apply exactly that"}
-	command.AddCommand(playbookDiffCommand(), playbookApplyCommand(console))
+// PlaybookCommand returns the "playbook" command with its subcommands. An undo needs Helm, so if revertRelease is nil, a
+// command that may undo hands over to hawser-helm.
+func PlaybookCommand(console *Console, revertRelease undo.ReleaseFunc) *cobra.Command {
+	command := &cobra.Command{Use: "playbook", Short: "Preview a whole playbook, apply exactly that, and undo it"}
+	command.AddCommand(playbookDiffCommand(), playbookApplyCommand(console, revertRelease), playbookHistoryCommand(console),
+		playbookUndoCommand(console, revertRelease))
 	return command
 }
 
@@ -35,6 +39,7 @@ type playbook struct {
 	args      []string
 	callbacks []string
 	previewFlags
+	history *run.LockKeeper // nil unless the run is recorded
 }
 
 // previewFlags holds the flags that control how a playbook is previewed.
@@ -46,13 +51,13 @@ func (f *previewFlags) addFlags(command *cobra.Command) {
 }
 
 func newPlaybook(ctx context.Context, args []string, flags previewFlags) playbook {
-	return playbook{args, install.EnabledCallbacks(ctx), flags}
+	return playbook{args: args, callbacks: install.EnabledCallbacks(ctx), previewFlags: flags}
 }
 
 // ansible returns the ansible-playbook process to start. It shares the terminal, so that Ansible's prompts work.
 func (p playbook) ansible() run.AnsibleProcess {
 	return run.AnsibleProcess{
-		Command: append([]string{"ansible-playbook"}, p.args...), Callbacks: p.callbacks,
+		Command: append([]string{"ansible-playbook"}, p.args...), Callbacks: p.callbacks, History: p.history,
 		Variables: []string{"HAWSER_STAGED=" + strconv.FormatBool(p.staged)}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 }
@@ -71,6 +76,8 @@ func (p playbook) preview(ctx context.Context, approved *planfile.PlaybookPlan) 
 	switch {
 	case err != nil:
 		return nil, err
+	case run.HistoryError(done.Journal) != nil:
+		return done.Journal, run.HistoryError(done.Journal)
 	case len(done.Journal.Steps) == 0 && done.Failure != nil:
 		return nil, fmt.Errorf("the preview did not reach its end: %w", done.Failure)
 	case len(done.Journal.Steps) == 0:

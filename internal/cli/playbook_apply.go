@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hawser-k8s/hawser/internal/engine/undo"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
@@ -28,29 +29,41 @@ type playbookApply struct {
 	yes      bool
 	terminal *terminal
 	previewFlags
+	history historyFlags
 }
 
-func playbookApplyCommand(console *Console) *cobra.Command {
-	a := playbookApply{console: console}
+func playbookApplyCommand(console *Console, revertRelease undo.ReleaseFunc) *cobra.Command {
+	a := playbookApply{console: console, history: historyFlags{console: console, revertRelease: revertRelease}}
 	command := &cobra.Command{
-		Use:   "apply PLAYBOOK [--plan FILE] [-- ANSIBLE_ARGS]",
+		Use:   "apply PLAYBOOK [--plan FILE] [--history NAMESPACE/NAME] [-- ANSIBLE_ARGS]",
 		Short: "Preview a playbook, ask, and run it under that plan",
 		Long: "Preview a playbook, ask, and run it. A write or a task that the preview did not show fails before it starts.\n" +
 			"With --plan it does not ask, and writes nothing if the preview differs from the plan.\n\n" +
 			"With --staged and --plan, it stops before the first task that would write beyond the plan. With --staged alone, it shows\n" +
 			"each such task's changes and asks; with --yes it goes on, but not into a deletion that no preview has shown.\n\n" +
+			"With --history it records each write in the cluster before it is sent, so that 'hawser playbook undo' can take the run\n" +
+			"back, and holds a lock so that no other run of that history writes meanwhile.\n\n" +
 			"The exit code is 0 when done, 1 if you decline, 2 for an error and 3 if a stage is done and more remains.",
 		Example: `  # Carry out exactly what 'hawser playbook diff --out' showed
-  hawser playbook apply site.yml --plan site.plan -- -i production`,
+  hawser playbook apply site.yml --plan site.plan -- -i production
+  # Record the run, and take it back if it fails
+  hawser playbook apply site.yml --history deploy/site --undo-on-failure`,
 		Args: playbookArgs,
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("plan") && a.planFile == "" {
 				return errors.New("--plan is empty; name the file that 'hawser playbook diff --out' saved")
 			}
+			if a.history.undoOnFailure && revertRelease == nil {
+				return execHelmBinary()
+			}
+			if err := a.history.prepare(command, args[0]); err != nil {
+				return err
+			}
 			return a.run(command.Context(), args)
 		},
 	}
 	a.addFlags(command)
+	a.history.addFlags(command)
 	command.Flags().StringVar(&a.planFile, "plan", "", "carry out a saved plan, without asking")
 	command.Flags().BoolVarP(&a.yes, "yes", "y", false, "skip the question")
 	return command
@@ -65,8 +78,13 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 		return err
 	}
 	p := newPlaybook(ctx, args, a.previewFlags)
+	p.history, a.history.previewIsReadOnly = a.history.keeper, a.readOnly
+	defer a.history.keepLocks(ctx)()
 	fmt.Fprintln(os.Stderr, `Run 1 of 2 is the preview. In it, "changed" means "would change".`)
 	previewed, err := p.preview(ctx, approved)
+	if err == nil {
+		err = a.history.checkUndoReaches(ctx, previewed)
+	}
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, nothingWritten(previewed))
 	}
@@ -76,6 +94,9 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	}
 	interrupt.IgnoreSIGPIPE()
 	fmt.Fprintln(os.Stderr, "Run 2 of 2 is the real one, under the plan.")
+	if p.history != nil {
+		p.history.Settings.ExpectPlan(&approved.Plan, a.staged)
+	}
 	ansible := p.ansible()
 	ansible.Variables = append(ansible.Variables, "HAWSER_LATER_TASKS="+a.laterTasks())
 	done, err := ansible.Run(ctx, approved)
@@ -84,7 +105,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	}
 	account, refusal := run.SummariseAppliedPlan(&approved.Plan, done.Journal, done.Failure != nil, done.StillRunning)
 	fmt.Fprint(os.Stderr, a.console.printable(account))
-	if err = errors.Join(refusal, done.Failure); err == nil && done.Journal.StageEnd != nil {
+	if err = a.history.finish(ctx, done, errors.Join(refusal, done.Failure)); err == nil && done.Journal.StageEnd != nil {
 		return errStageEnded
 	}
 	return err

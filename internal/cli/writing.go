@@ -80,13 +80,10 @@ func (w *writeFlags) addFlags(command *cobra.Command) {
 	flags.StringVar(&w.validate, "validate", "warn", "what an unknown field does: strict, warn or ignore")
 	flags.BoolVar(&w.prune, "prune", false, "delete what an earlier run of the set applied and this one does not")
 	flags.StringVar(&w.set.Name, "set-name", "", "the name of the set to prune, and of the ConfigMap that records it")
-	flags.StringSliceVar(&w.set.Kinds, "prune-kinds", nil,
-		"kinds that hold data and may be pruned all the same: "+strings.Join(prune.DataBearingKinds, ", "))
+	addPruneKindsFlag(command, &w.set.Kinds, "kinds that hold data and may be pruned all the same")
 	flags.BoolVar(&w.set.TakeOver, "take-over-set", false, "take the set over from a playbook's task, and objects over from another set")
 	_ = command.RegisterFlagCompletionFunc("validate",
 		cobra.FixedCompletions([]string{"strict", "warn", "ignore"}, cobra.ShellCompDirectiveNoFileComp))
-	_ = command.RegisterFlagCompletionFunc("prune-kinds",
-		cobra.FixedCompletions(prune.DataBearingKinds, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // open validates the flags, reads the manifests and connects to the cluster.
@@ -135,7 +132,18 @@ func (w *writeFlags) check(command *cobra.Command) error {
 		return errors.New("--force replaces objects whole, so it cannot be used with --server-side or --take-ownership")
 	case w.prune && given("selector"):
 		return errors.New("--prune cannot be used with --selector: it would delete the objects that the selector leaves out")
-	case slices.ContainsFunc(w.set.Kinds, func(kind string) bool { return !slices.Contains(prune.DataBearingKinds, kind) }):
+	}
+	return checkPruneKinds(w.set.Kinds)
+}
+
+func addPruneKindsFlag(command *cobra.Command, kinds *[]string, usage string) {
+	command.Flags().StringSliceVar(kinds, "prune-kinds", nil, usage+": "+strings.Join(prune.DataBearingKinds, ", "))
+	_ = command.RegisterFlagCompletionFunc("prune-kinds",
+		cobra.FixedCompletions(prune.DataBearingKinds, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func checkPruneKinds(kinds []string) error {
+	if slices.ContainsFunc(kinds, func(kind string) bool { return !slices.Contains(prune.DataBearingKinds, kind) }) {
 		return fmt.Errorf("--prune-kinds takes only %s; other kinds are pruned anyway", strings.Join(prune.DataBearingKinds, ", "))
 	}
 	return nil
