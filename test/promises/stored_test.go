@@ -58,12 +58,15 @@ func recordStored(t *testing.T, folder string) {
 	after := manifests(t, configMap("updated", "b"), configMap("created", "b"))
 	release.hawser(0, "apply", "--prune", "--set-name", "planned", "-f", before, "--yes")
 	release.hawser(1, "diff", "--prune", "--set-name", "planned", "-f", after, "--out", filepath.Join(folder, planFile))
+	saveObjects(t, c, folder, objectsFile)
+}
 
+func saveObjects(t *testing.T, c Cluster, folder, file string) {
 	stored := c.Kubectl(t, "get", "configmaps,secrets", "-n", namespace, "-o", "json", "--show-managed-fields",
 		"--field-selector", "metadata.name!=kube-root-ca.crt")
 	system := c.Get(t, "Namespace", "", "kube-system")
 	stored = strings.Replace(stored, large, largeMark, 1)
-	WriteFile(t, folder, objectsFile, fmt.Sprintf("{\"systemUID\": %q, \"list\": %s}\n", system.UID(), stored))
+	WriteFile(t, folder, file, fmt.Sprintf("{\"systemUID\": %q, \"list\": %s}\n", system.UID(), stored))
 }
 
 // The large value is kept out of the recording.
@@ -73,8 +76,8 @@ const largeMark = "x, 270000 times"
 
 // restore puts recorded objects into a cluster. A plan demands the recorded UIDs of the cluster and its objects, and no
 // server lets a client choose a UID. So restore returns the kubeconfig of a proxy that shows the recorded UIDs.
-func restore(t *testing.T, c Cluster, folder string) (kubeconfig string) {
-	recording, err := object.Decode([]byte(strings.Replace(read(t, folder, objectsFile), largeMark, large, 1)))
+func restore(t *testing.T, c Cluster, folder, file string) (kubeconfig string) {
+	recording, err := object.Decode([]byte(strings.Replace(read(t, folder, file), largeMark, large, 1)))
 	Must(t, err)
 	c.Kubectl(t, "create", "namespace", namespace)
 	uids := map[string]string{recording.String("systemUID"): c.Get(t, "Namespace", "", "kube-system").UID()}
@@ -139,7 +142,8 @@ func TestAPlaybooksPlanIsStillCarriedOut(t *testing.T) {
 	t.Parallel()
 	const file = "playbook.plan"
 	recordPlan := func(t *testing.T, folder string) {
-		code := install(t, *record, restore(t, DedicatedCluster(t), folder)).playbook("diff", "--out", filepath.Join(folder, file))
+		code := install(t, *record, restore(t, DedicatedCluster(t), folder, objectsFile)).
+			playbook("diff", "--out", filepath.Join(folder, file))
 		Equal(t, "the exit code", code, 1)
 	}
 	forEachRelease(t, file, recordPlan, func(t *testing.T, folder string) {
@@ -147,7 +151,7 @@ func TestAPlaybooksPlanIsStillCarriedOut(t *testing.T) {
 			return
 		}
 		c := DedicatedCluster(t)
-		now := install(t, HawserBinary(t), restore(t, c, folder))
+		now := install(t, HawserBinary(t), restore(t, c, folder, objectsFile))
 		Equal(t, "the exit code", now.playbook("apply", "--plan", filepath.Join(folder, file)), 0)
 		Equal(t, "the update", c.Get(t, "ConfigMap", namespace, "updated").String("data", "key"), "b")
 		Contains(t, c.ObjectNames(t, "ConfigMap", namespace), `"made-`)
@@ -159,7 +163,7 @@ func TestAllThatWasStoredStillOpens(t *testing.T) {
 	t.Parallel()
 	forEachRelease(t, objectsFile, recordStored, func(t *testing.T, folder string) {
 		c := DedicatedCluster(t)
-		kubeconfig := restore(t, c, folder)
+		kubeconfig := restore(t, c, folder, objectsFile)
 		data := func(t *testing.T, name string) object.Object {
 			return c.Get(t, "ConfigMap", namespace, name).Map("data")
 		}
