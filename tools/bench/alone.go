@@ -67,10 +67,15 @@ func (l *fixture) growth() {
 			}
 		}
 		for run, word := range []string{"new", "again"} {
-			small, large := medians(samples[run][0]), medians(samples[run][1])
-			fmt.Printf("| %s, %s | %s | %s | %.1f× time, %.1f× CPU, %.1f× memory |\n", name, word, small, large,
-				large.wall.Seconds()/small.wall.Seconds(), large.cpu.Seconds()/small.cpu.Seconds(),
-				float64(large.megabytes)/float64(small.megabytes))
+			printGrowth(name+", "+word, samples[run])
 		}
 	}
+}
+
+// printGrowth prints a row that compares the samples of a small run with those of a large run.
+func printGrowth(name string, samples [2][]sample) {
+	small, large := medians(samples[0]), medians(samples[1])
+	fmt.Printf("| %s | %s | %s | %.1f× time, %.1f× CPU, %.1f× memory |\n", name, small, large,
+		large.wall.Seconds()/small.wall.Seconds(), large.cpu.Seconds()/small.cpu.Seconds(),
+		float64(large.megabytes)/float64(small.megabytes))
 }

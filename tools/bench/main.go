@@ -65,6 +65,7 @@ func run(ctx context.Context) (err error) {
 		l.waitLatency()
 	}
 	l.previews(selected)
+	l.histories(selected)
 	if selected.MatchString("page") {
 		l.page()
 	}

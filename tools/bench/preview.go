@@ -14,8 +14,8 @@ import (
 const smallTask = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', " +
 	"definition: {data: {number: 'NUMBER'}}}"
 
-// previewRow compares two measurements. The second may take at most target times as long as the first.
-type previewRow struct {
+// ratioRow compares two measurements. The second may take at most target times as long as the first.
+type ratioRow struct {
 	name   string
 	target float64
 	sides  [2]func() time.Duration
@@ -55,7 +55,7 @@ func (l *fixture) previews(selected *regexp.Regexp) {
 			*c = underHawser(*c, code, words...)
 		})
 	}
-	rows := []previewRow{
+	rows := []ratioRow{
 		{"50 tasks, without memory and with it", 1.2, [2]func() time.Duration{
 			func() time.Duration { return preview("off", repeated(50, smallTask)...).Wall },
 			func() time.Duration { return preview("writes", repeated(50, smallTask)...).Wall },
@@ -78,11 +78,16 @@ func (l *fixture) previews(selected *regexp.Regexp) {
 		{"50 `kubectl` tasks, a plain run and `playbook diff`", 1.5, l.kubectlTasks()},
 		{"100 `template` tasks, a plain `--check` and `playbook diff`", 1.3, l.templateTasks()},
 	}
-	rows = slices.DeleteFunc(rows, func(row previewRow) bool { return !selected.MatchString("preview: " + row.name) })
+	l.printRatios("Preview", rows, selected)
+}
+
+// printRatios measures the selected rows, and prints them as a table. A row is selected by a name such as "preview: NAME".
+func (l *fixture) printRatios(subject string, rows []ratioRow, selected *regexp.Regexp) {
+	rows = slices.DeleteFunc(rows, func(row ratioRow) bool { return !selected.MatchString(strings.ToLower(subject) + ": " + row.name) })
 	if len(rows) == 0 {
 		return
 	}
-	fmt.Println("| Preview | First | Second | Ratio | At most |\n|---|--:|--:|--:|--:|")
+	fmt.Println("| " + subject + " | First | Second | Ratio | At most |\n|---|--:|--:|--:|--:|")
 	for _, row := range rows {
 		var times [2][]time.Duration
 		for range *runs {
