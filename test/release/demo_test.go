@@ -39,6 +39,8 @@ func TestTheDemo(t *testing.T) {
 	Contains(t, output, "create ConfigMap shop/greeter-words", "+  apple: 2 euros",
 		"+  pin: '*** (after)'", "+  greeting: howdy", "nothing was written",
 		"# Hang the poster with kubectl on localhost\nupdate ConfigMap shop/poster", "+    Fresh apples, 2 euros each!")
+	_, undone, _ := strings.Cut(output, "Undo the edit")
+	Contains(t, undone, "run 2: 5 to update", "-  apple: 2 euros", "5 updated.", "This undo is run 3 of the history default/shop.")
 
 	// Ctrl-C reaches the whole process group.
 	command, checkCleanedUp = demo(t)

@@ -32,11 +32,13 @@ var steps = []struct {
 	code        int
 }{
 	{"Preview the whole playbook on the empty cluster, and save the plan", "diff examples/shop/site.yml --out PLAN", false, 1},
-	{"Apply exactly that", "apply examples/shop/site.yml --plan PLAN", false, 0},
+	{"Apply exactly that, and record it", "apply examples/shop/site.yml --plan PLAN --history default/shop", false, 0},
 	{"Edit, and preview: the Secret is masked", "diff examples/shop/site.yml --out PLAN", true, 1},
 	{"The plan refuses a run without that edit", "apply examples/shop/site.yml --plan PLAN", false, 2},
-	{"Apply the edit", "apply examples/shop/site.yml --plan PLAN", true, 0},
+	{"Apply the edit", "apply examples/shop/site.yml --plan PLAN --history default/shop", true, 0},
 	{"Preview again: nothing changes", "diff examples/shop/site.yml", true, 0},
+	{"List the recorded runs", "history default/shop", false, 0},
+	{"Undo the edit", "undo default/shop --yes", false, 0},
 }
 
 func main() {
