@@ -61,7 +61,7 @@ releases:
     release_date: '2026-12-30'
     changes:
       release_summary: >-
-        More playbooks can be previewed unedited, and plans are stricter.
+        More playbooks can be previewed unedited, plans are stricter, and a whole run can be undone.
       breaking_changes:
         - >-
           Give a task that only reads, or whose file does not matter, ``changed_when: false``. ``playbook diff`` now exits 1 if it
@@ -87,6 +87,9 @@ releases:
         - Helm's ``wait`` now needs one new pod to be ready. Omit it for a release whose pods cannot start yet.
         - A signal now rolls back an ``atomic`` run. Send a second signal to stop at once.
       major_changes:
+        - >-
+          ``playbook apply --history`` records a run under a lock, ``playbook history`` lists the runs, and ``playbook undo`` or
+          ``--undo-on-failure`` takes them back.
         - Previews cover file tasks, ``kubectl``, ``oc`` and ``helm`` commands, random passwords and dates.
         - >-
           ``--staged`` approves a playbook in parts, and ``--read-only`` previews without the right to write.
