@@ -139,8 +139,8 @@ func lossesOfEntry(e history.Entry) (lines []string) {
 		}
 	}
 	if kinds := unlistedKinds(e); len(kinds) > 0 {
-		lines = append(lines, fmt.Sprintf("%s: whatever was deleted with it of the kinds that could not be listed: %s", e.Ref,
-			joinFew(kinds)))
+		lines = append(lines, fmt.Sprintf("%s: whatever was deleted with it of a kind that could not be listed, such as %s", e.Ref,
+			kinds[0]))
 	}
 	return lines
 }
@@ -156,12 +156,4 @@ func unlistedKinds(e history.Entry) (kinds []string) {
 		}
 	}
 	return kinds
-}
-
-func joinFew(names []string) string {
-	const mostShown = 5
-	if len(names) > mostShown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostShown], ", "), len(names)-mostShown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -101,9 +101,9 @@ func TestWhatCannotComeBackOfAWrite(t *testing.T) {
 		"another request":                 {request("kind: Binding"), "it leaves no object"},
 		"a scale":                         {toSubresource("scale"), ""},
 		"an approval":                     {toSubresource("approval"), "its subresource approval"},
-		"a namespace with unlisted kinds": {unlisted("kind: Namespace", forbidden), "could not be listed: Secret"},
+		"a namespace with unlisted kinds": {unlisted("kind: Namespace", forbidden), "such as Secret"},
 		"a ConfigMap and forbidden kinds": {unlisted("data: {}", forbidden), ""},
-		"a ConfigMap and a failed list":   {unlisted("data: {}", mutation.UnlistedKind{Kind: "Secret"}), "could not be listed: Secret"},
+		"a ConfigMap and a failed list":   {unlisted("data: {}", mutation.UnlistedKind{Kind: "Secret"}), "such as Secret"},
 	} {
 		t.Run(name, func(t *testing.T) { expectLine(t, lossesOfEntry(c.entry), c.want) })
 	}
