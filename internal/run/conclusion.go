@@ -22,7 +22,7 @@ func (h *HistorySettings) Conclude(j *journal.Journal, failed bool) func(journal
 		ending.Outcome = history.Failed
 	}
 	redactor := report.RedactorForRun(j)
-	for _, name := range j.UnrecordedTasks(h.UnguardedTaskIDs) {
+	for _, name := range j.UnrecordedTasks(h.UnguardedTaskIDs, h.TempfileTaskIDs) {
 		ending.Unguarded = append(ending.Unguarded, redactor.MaskDistinctiveSecrets(name))
 	}
 	if j.Damaged {

@@ -29,8 +29,10 @@ type HistorySettings struct {
 	LocksInPreview bool `json:"locks_in_preview"`
 	// OnlyLocks is set for a call that ends as soon as it has the lock. It precedes an async job, which cannot pass a lock on.
 	OnlyLocks bool `json:"only_locks,omitempty"`
-	// UnguardedTaskIDs has the tasks that the plan's report lists as not guarded.
+	// UnguardedTaskIDs has the tasks that the plan's report lists as not guarded, and TempfileTaskIDs those that only change
+	// temporary files.
 	UnguardedTaskIDs []string `json:"unguarded_task_ids"`
+	TempfileTaskIDs  []string `json:"tempfile_task_ids"`
 	// Call is set for each module call; see [history.Source.Call].
 	Call string `json:"call,omitempty"`
 }
@@ -92,7 +94,14 @@ func commitOf(ctx context.Context, folder string) string {
 // all that an undo can say about it.
 func (h *HistorySettings) ExpectPlan(approved *plan.Plan, isStaged bool) {
 	h.Run.Unguarded, h.Run.OtherClusters = nil, nil
+	changesMore := map[string]bool{}
 	for _, task := range approved.Tasks {
+		changesMore[task.ID] = changesMore[task.ID] || !task.OnlyChangesTempfiles || task.ShownAsUnguarded
+	}
+	for _, task := range approved.Tasks {
+		if !changesMore[task.ID] && !slices.Contains(h.TempfileTaskIDs, task.ID) {
+			h.TempfileTaskIDs = append(h.TempfileTaskIDs, task.ID)
+		}
 		if task.ShownAsUnguarded && !slices.Contains(h.UnguardedTaskIDs, task.ID) {
 			h.UnguardedTaskIDs = append(h.UnguardedTaskIDs, task.ID)
 			h.Run.Unguarded = append(h.Run.Unguarded, task.Name+", if the run got that far")

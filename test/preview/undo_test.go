@@ -202,6 +202,8 @@ func TestTheVerdictNamesWhatAJobAHookACRDAndACommandDid(t *testing.T) {
 	s.write(versions("v2", "v1") + "\n- k8s: {namespace: '{{ ns }}', definition: " +
 		strings.ReplaceAll(fmt.Sprintf(job, "migrate"), "\n", "") + "}" +
 		"\n- {name: Unseen, command: env true}\n- {name: Harmless, command: env true, changed_when: false}" +
+		"\n- {tempfile: {state: directory}, register: scratch}\n- copy: {content: a, dest: '{{ scratch.path }}/a'}" +
+		"\n- file: {path: '{{ scratch.path }}', state: absent}\n- {name: Lasting, copy: {content: a, dest: '{{ playbook_dir }}/a'}}" +
 		release("timeout: 1s") + "\n  ignore_errors: true")
 	s.apply(0, "")
 	stdout, _ := s.expect(0, "undo --yes -o json")
@@ -209,8 +211,8 @@ func TestTheVerdictNamesWhatAJobAHookACRDAndACommandDid(t *testing.T) {
 	Equal(t, "what cannot come back", YAML(t, "%s", stdout).List("verdict", "undo", "cannotComeBack"), []any{
 		crd + "it keeps the version v2, because objects may be stored in it",
 		crd + "what its objects held in the dropped version v1beta1, which is only defined again",
-		"Job " + s.ns + "/hook: what it did as a hook", "Job " + s.ns +
-			"/migrate: what the Job did", "what no guard saw: Unseen on localhost",
+		"Job " + s.ns + "/hook: what it did as a hook", "Job " + s.ns + "/migrate: what the Job did",
+		"what no guard saw: Unseen on localhost", "what no guard saw: Lasting on localhost",
 	})
 	Equal(t, "the Jobs", s.ObjectNames(t, "Job", s.ns), []string{})
 }

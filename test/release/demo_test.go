@@ -40,7 +40,8 @@ func TestTheDemo(t *testing.T) {
 		"+  pin: '*** (after)'", "+  greeting: howdy", "nothing was written",
 		"# Hang the poster with kubectl on localhost\nupdate ConfigMap shop/poster", "+    Fresh apples, 2 euros each!")
 	_, undone, _ := strings.Cut(output, "Undo the edit")
-	Contains(t, undone, "run 2: 5 to update", "-  apple: 2 euros", "5 updated.", "This undo is run 3 of the history default/shop.")
+	Contains(t, undone, "Undo of run 2: 5 to update.", "-  apple: 2 euros", "The undo of run 2 is done. 5 updated.",
+		"This undo is run 3 of the history default/shop.")
 
 	// Ctrl-C reaches the whole process group.
 	command, checkCleanedUp = demo(t)

@@ -97,18 +97,32 @@ func (f ChangedFile) isWithin(folder ChangedFile) bool {
 	return f.Path == folder.Path || strings.HasPrefix(f.Path, folder.Path+"/")
 }
 
-// stepsThatChangeFiles returns the steps whose file changes outlast the run. It ignores files in temporary folders,
-// files that the run creates and later removes, and tasks with changed_when: false.
-func (j *Journal) stepsThatChangeFiles() (steps []*Step) {
-	var temporary []ChangedFile
-	removed := map[string][]ChangedFile{} // the removed files, by machine
+func (j *Journal) tempfiles() (files []ChangedFile) {
 	for _, s := range j.Steps {
 		for _, f := range s.Files {
 			if f.Temporary {
-				temporary = append(temporary, f)
+				files = append(files, f)
 			}
 		}
 	}
+	return files
+}
+
+// StepsThatChangeOnlyTempfiles returns the previewed steps whose changes all lie in what the tempfile module has made.
+func (j *Journal) StepsThatChangeOnlyTempfiles() map[*Step]bool {
+	temporary, steps := j.tempfiles(), map[*Step]bool{}
+	isElsewhere := func(f ChangedFile) bool { return !slices.ContainsFunc(temporary, f.isWithin) }
+	for _, s := range j.Steps {
+		steps[s] = s.hasAllChangesInFiles() && !slices.ContainsFunc(s.Files, isElsewhere)
+	}
+	return steps
+}
+
+// stepsThatChangeFiles returns the steps whose file changes outlast the run. It ignores files in temporary folders,
+// files that the run creates and later removes, and tasks with changed_when: false.
+func (j *Journal) stepsThatChangeFiles() (steps []*Step) {
+	temporary := j.tempfiles()
+	removed := map[string][]ChangedFile{} // the removed files, by machine
 	for _, s := range slices.Backward(j.Steps) {
 		outlastsRun := false
 		for _, f := range slices.Backward(s.Files) {

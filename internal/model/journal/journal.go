@@ -216,10 +216,10 @@ func (j *Journal) UnguardedTasksRun() (names []string) {
 
 // UnrecordedTasks returns "TASK on HOST" for each task of a real run that has, or may have, changed something without a journal
 // entry. listed has the IDs of the tasks that the plan's report lists as not guarded, since only a preview finds that a command
-// with changed_when: false writes, or that some items of a loop cannot be guarded.
-func (j *Journal) UnrecordedTasks(listed []string) (names []string) {
+// with changed_when: false writes, or that some items of a loop cannot be guarded. The tasks in harmless are left out.
+func (j *Journal) UnrecordedTasks(listed, harmless []string) (names []string) {
 	for _, s := range j.Steps {
-		mayChange := s.MayMakeUnguardedChange() || slices.Contains(listed, s.ID)
+		mayChange := s.MayMakeUnguardedChange() && !slices.Contains(harmless, s.ID) || slices.Contains(listed, s.ID)
 		// Ansible reports nothing of a task that was running when the run was interrupted.
 		mayHaveChanged := s.Changed || s.Failed || s.ChangedWhenFalse || !j.Ended
 		if s.ModuleWasCalled && !s.Check && !s.IsInclude() && mayChange && mayHaveChanged {

@@ -15,6 +15,8 @@ type PlannedTask struct {
 	// If such a task is an include, all the tasks that it includes may run too.
 	ShownAsUnguarded bool `json:"listed,omitempty"`
 	RunOnce          bool `json:"runOnce,omitempty"` // the task has run_once, so it may run on any host of the plan
+	// OnlyChangesTempfiles is true if the task leaves nothing that an undo would have to take back.
+	OnlyChangesTempfiles bool `json:"tempfiles,omitempty"`
 }
 
 func tasksOf(j *journal.Journal) (hosts []string, tasks []PlannedTask) {
@@ -34,12 +36,12 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []PlannedTask) {
 	for _, s := range j.Steps {
 		listed[s] = listed[s] || s.WroteToShadow && changesFile[[2]string{s.ID, s.Machine}]
 	}
-	seen := map[PlannedTask]bool{}
+	seen, tempfiles := map[PlannedTask]bool{}, j.StepsThatChangeOnlyTempfiles()
 	for _, s := range j.Steps {
 		if s.Host != "" {
 			hosts = append(hosts, s.Host)
 		}
-		task := PlannedTask{Task: s.Task, ShownAsUnguarded: listed[s] && !s.Guarded, RunOnce: s.RunOnce}
+		task := PlannedTask{Task: s.Task, ShownAsUnguarded: listed[s] && !s.Guarded, RunOnce: s.RunOnce, OnlyChangesTempfiles: tempfiles[s]}
 		needsEntry := s.Guarded && s.ModuleWasCalled || s.MayMakeUnguardedChange() && (listed[s] || s.ModuleWasCalled && !s.IsInclude())
 		if needsEntry && !seen[task] {
 			seen[task] = true
