@@ -52,6 +52,32 @@ func (h History) readDependants(ctx context.Context, e history.Entry) ([]object.
 	return append(found, slices.DeleteFunc(more, predict.IsUntouchedDefaultServiceAccount)...), err
 }
 
+// findOrphans returns the dependants that a deletion leaves without their owner. It leaves out those that Kubernetes' own
+// controllers adopt again, such as a Deployment's ReplicaSets.
+func (h History) findOrphans(ctx context.Context, e history.Entry) (orphans []object.Object, _ error) {
+	if !e.Orphans {
+		return nil, nil
+	}
+	isWorkload := slices.Contains([]string{"apps", "batch"}, e.Ref.Group())
+	var refs []object.Ref
+	for _, dependant := range h.Store.Dependants(ctx, e.Before).NonEphemeral() {
+		if len(dependant.Owners) == 0 && (!isWorkload || !dependant.CreatedByController) {
+			refs = append(refs, dependant.Ref)
+		}
+	}
+	found, err := h.readAllowed(ctx, refs)
+	for _, o := range found {
+		if o.IsOwnedBy(e.Before.UID()) {
+			orphan := object.Object{"apiVersion": o.APIVersion(), "kind": o.Kind()}
+			for _, field := range []string{"namespace", "name", "uid", "ownerReferences"} {
+				orphan.Set(o.Get("metadata", field), "metadata", field)
+			}
+			orphans = append(orphans, orphan)
+		}
+	}
+	return orphans, err
+}
+
 // companionsOf returns the objects that Kubernetes deletes along with the given objects, that no cascade lists, and that a user
 // may have filled in: the default ServiceAccount of a namespace, and the Endpoints of a Service without a selector.
 func companionsOf(deleted []object.Object) (refs []object.Ref) {

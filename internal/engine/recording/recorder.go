@@ -50,7 +50,10 @@ func (r *Recorder) Record(ctx context.Context, m mutation.Mutation, e journal.En
 	if err != nil {
 		return nil, err
 	}
-	if entry.Dependants, err = r.Session.readDependants(ctx, entry); err != nil {
+	if entry.Dependants, err = r.Session.readDependants(ctx, entry); err == nil {
+		entry.Orphaned, err = r.Session.findOrphans(ctx, entry)
+	}
+	if err != nil {
 		return nil, r.notStored(err)
 	}
 	batch := r.add(func(b *history.Batch) {
@@ -67,6 +70,15 @@ func (r *Recorder) Record(ctx context.Context, m mutation.Mutation, e journal.En
 		return nil, r.notStored(err)
 	}
 	return complete, nil
+}
+
+// ConfirmLock proves that the run still has its lock. An outage that makes a write wait can also make the lock expire.
+func (r *Recorder) ConfirmLock(ctx context.Context) error {
+	if err := r.Session.Lock().Renew(ctx); err != nil {
+		_, isLost := errors.AsType[*lease.LostError](err)
+		return &Error{r.Session.Name, err, isLost}
+	}
+	return nil
 }
 
 func (r *Recorder) notStored(cause error) error {

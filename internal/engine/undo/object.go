@@ -94,8 +94,8 @@ func (w *objectWriter) tolerateRejection(ctx context.Context, err error) error {
 		return w.tolerateRejection(ctx, err)
 	case cluster.IsNotServed(err):
 		w.leaveAlone(ref, fmt.Sprintf("the cluster no longer serves its kind in %s", ref.APIVersion))
-	case apierrors.IsInvalid(err) || isNeverRecreated:
-		w.leaveAlone(ref, "the server refuses its earlier state: "+w.describeRejection(err))
+	case apierrors.IsInvalid(err) || servertext.IsFromAdmissionPolicy(cluster.StatusOfError(err)) || isNeverRecreated:
+		w.leaveAlone(ref, "the server refuses to take it back: "+w.describeRejection(err))
 	default:
 		return err
 	}
@@ -169,6 +169,7 @@ func (w *objectWriter) update(ctx context.Context, live, target object.Object) (
 		return nil, err
 	}
 	w.note(&w.findings.Losses, w.object.Ref, revert.KeepIrreversibleFields(wanted, live)...)
+	w.spareClaims(ctx, live, wanted, target)
 	status := wanted["status"]
 	writesStatus := slices.ContainsFunc(w.object.Entries, func(e history.Entry) bool { return e.Subresource == "status" })
 	if writesStatus && live["status"] != nil {
@@ -187,7 +188,7 @@ func (w *objectWriter) update(ctx context.Context, live, target object.Object) (
 
 func (w *objectWriter) patch(ctx context.Context, live, wanted object.Object, options mutation.Options) (object.Object, error) {
 	m := mutation.NewPatchFromDiff(w.resource, live, wanted, live.ResourceVersion(), options)
-	if m = w.withoutDataLoss(ctx, m); changesNothing(m) {
+	if changesNothing(m) {
 		return live, nil
 	}
 	e, err := w.write(ctx, m)

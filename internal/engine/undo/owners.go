@@ -36,6 +36,7 @@ func (p *pass) findPlace(ctx context.Context, body object.Object) (obstacle stri
 func (p *pass) followOwners(ctx context.Context, o object.Object) (missing []object.Ref, _ error) {
 	isNew := p.liveOf(revert.Object{Ref: o.Ref()}) == nil
 	var kept []any
+	isKept := map[string]bool{}
 	for _, reference := range o.MapsAt("metadata", "ownerReferences") {
 		if wasDeleted := p.deletedUIDs[reference.String("uid")]; wasDeleted || isNew {
 			ref := object.Ref{APIVersion: reference.APIVersion(), Kind: reference.Kind(), Namespace: o.Namespace(),
@@ -51,12 +52,11 @@ func (p *pass) followOwners(ctx context.Context, o object.Object) (missing []obj
 				reference["uid"] = found[0].UID()
 			}
 		}
-		kept = append(kept, map[string]any(reference))
+		if !isKept[reference.String("uid")] { // An operator may have adopted the object for the new owner already.
+			isKept[reference.String("uid")], kept = true, append(kept, map[string]any(reference))
+		}
 	}
-	if len(missing) > 0 {
-		o.Set(slices.Clip(kept), "metadata", "ownerReferences")
-	}
-	if len(kept) == 0 {
+	if o.Set(slices.Clip(kept), "metadata", "ownerReferences"); len(kept) == 0 {
 		o.Delete("metadata", "ownerReferences")
 	}
 	return missing, nil

@@ -13,15 +13,17 @@ import (
 )
 
 // chooseSpared decides which of the objects that the runs created are not deleted: those that pruning would spare for their
-// data, and those that Helm would keep.
+// data, those that Helm would keep, and those that would take an older object with them.
 func (p *pass) chooseSpared(ctx context.Context, all []revert.Object) {
 	var doomed, staying []object.Object
+	targets := map[string]object.Object{}
 	for _, o := range all {
 		live := p.liveOf(o)
+		targets[o.Ref.ID()] = o.Revert(live).Target
 		isOfRelease := slices.ContainsFunc(o.Entries, func(e history.Entry) bool { return e.IsHelmWrite })
 		mayLoseData := object.IsDataBearingKind(o.Ref) && slices.Contains(p.PruneKinds, o.Ref.Kind)
 		switch {
-		case live == nil || live.IsTerminating() || o.Revert(live).Target != nil:
+		case live == nil || live.IsTerminating() || targets[o.Ref.ID()] != nil:
 		case isOfRelease && object.IsKeepPolicy(live.Annotation(object.HelmResourcePolicyAnnotation)) && !mayLoseData:
 			p.spare(live, "it has the annotation "+object.HelmResourcePolicyAnnotation)
 			staying = append(staying, live)
@@ -29,9 +31,36 @@ func (p *pass) chooseSpared(ctx context.Context, all []revert.Object) {
 			doomed = append(doomed, live)
 		}
 	}
+	p.store.DeleteInBulk(func() {
+		doomed = slices.DeleteFunc(doomed, func(live object.Object) bool {
+			adopted, isOwner := p.findAdopted(ctx, live, targets)
+			if isOwner {
+				p.spare(live, fmt.Sprintf("it has become the owner of %s, which is older and would be deleted with it", adopted))
+				staying = append(staying, live)
+			}
+			return isOwner
+		})
+	})
 	for _, kept := range prune.SpareData(ctx, p.store, p.PruneKinds, doomed, staying) {
 		p.spare(kept.Object, kept.Reason)
 	}
+}
+
+// findAdopted returns an object that an owner has adopted, and that the undo neither deletes nor takes from that owner. targets has
+// the state that the undo gives each of its objects, by ID.
+func (p *pass) findAdopted(ctx context.Context, owner object.Object, targets map[string]object.Object) (object.Ref, bool) {
+	for _, older := range revert.OlderDependants(owner, p.store.Dependants(ctx, owner)) {
+		isFreed := func(ref object.Ref) bool {
+			target, isReverted := targets[ref.ID()]
+			live := p.liveOf(revert.Object{Ref: ref})
+			return isReverted && target != nil && live.IsOwnedBy(owner.UID()) && !target.IsOwnedBy(owner.UID())
+		}
+		target, isReverted := targets[older.ID()]
+		if isDeleted := isReverted && target == nil; !isDeleted && !isFreed(older.Ref) && !slices.ContainsFunc(older.Owners, isFreed) {
+			return older.Ref, true
+		}
+	}
+	return object.Ref{}, false
 }
 
 func (p *pass) spare(live object.Object, reason string) {
@@ -39,23 +68,27 @@ func (p *pass) spare(live object.Object, reason string) {
 	p.note(&p.findings.Spared, live.Ref(), reason)
 }
 
-// withoutDataLoss returns an update that deletes no claim, unless PruneKinds allows that. A StatefulSet with whenScaled: Delete
-// keeps its replicas, because scaling it back down would delete the claims of the replicas that the run added.
-func (w *objectWriter) withoutDataLoss(ctx context.Context, m mutation.Mutation) mutation.Mutation {
-	if m.Ref.GroupKind() != "StatefulSet.apps" || slices.Contains(w.PruneKinds, object.PersistentVolumeClaim) || changesNothing(m) {
-		return m
+// spareClaims changes an object's next states in place, so that they delete no claim unless PruneKinds allows that. A StatefulSet
+// with whenScaled: Delete keeps its replicas, because scaling it back down would delete the claims of those that the run added.
+func (w *objectWriter) spareClaims(ctx context.Context, live, wanted, target object.Object) {
+	if live.GroupKind() != "StatefulSet.apps" || slices.Contains(w.PruneKinds, object.PersistentVolumeClaim) {
+		return
+	}
+	m := mutation.NewPatchFromDiff(w.resource, live, wanted, live.ResourceVersion(), w.options(target))
+	if changesNothing(m) {
+		return
 	}
 	claims := w.store.CascadeOf(ctx, m).NonEphemeral()
 	if len(claims) == 0 {
-		return m
+		return
 	}
-	kept := m.Target.Copy()
-	for _, field := range []string{"replicas", "ordinals", "persistentVolumeClaimRetentionPolicy"} {
-		if kept.Delete("spec", field); m.Live.Get("spec", field) != nil {
-			kept.Set(m.Live.Get("spec", field), "spec", field)
+	for _, state := range []object.Object{wanted, target} {
+		for _, field := range []string{"replicas", "ordinals", "persistentVolumeClaimRetentionPolicy"} {
+			if state.Delete("spec", field); live.Get("spec", field) != nil {
+				state.Set(live.Get("spec", field), "spec", field)
+			}
 		}
 	}
 	w.note(&w.findings.Spared, m.Ref, fmt.Sprintf("it keeps its replicas, because %s would go with them; add %s to %s to allow that",
 		claims[0].Ref, object.PersistentVolumeClaim, w.store.Advice.OptionName("prune_kinds")))
-	return mutation.NewPatchFromDiff(m.Resource, m.Live, kept, m.Live.ResourceVersion(), m.Options)
 }

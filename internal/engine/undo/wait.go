@@ -63,7 +63,7 @@ func isGoing(o revert.Object, live object.Object, waited time.Duration) bool {
 	}
 	return slices.ContainsFunc(o.Entries, func(e history.Entry) bool {
 		return e.IsDeletion && e.Before.UID() == live.UID() && !e.Before.IsTerminating() &&
-			(live.IsTerminating() || waited < collectionDelay && (e.Outcome == journal.Written || e.Action == ""))
+			(live.IsTerminating() || waited < collectionDelay && (e.Outcome == journal.Written || e.IsCascaded))
 	})
 }
 

@@ -51,6 +51,10 @@ type Entry struct {
 	Cascade *mutation.CascadedDeletions `json:"cascade,omitempty"`
 	// Dependants has the content of the objects that were deleted along with this one, as far as they can be made again.
 	Dependants []object.Object `json:"dependants,omitempty"`
+	// Orphaned has the identities and the ownerReferences of the dependants that a deletion has left without their owner.
+	Orphaned []object.Object `json:"orphaned,omitempty"`
+	// IsCascaded marks the entry that an undo derives for one of the Dependants.
+	IsCascaded bool `json:"-"`
 	// Revision is set if the object is the record of a Helm revision.
 	Revision *Revision `json:"revision,omitempty"`
 

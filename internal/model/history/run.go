@@ -79,6 +79,9 @@ type Ending struct {
 	OtherClusters []string `json:"otherClusters,omitempty"`
 }
 
+// SuggestsUndo reports whether a user may want to undo a run that has ended so, even if it has no entries.
+func (e Ending) SuggestsUndo() bool { return e.Outcome != Succeeded || len(e.Unguarded) > 0 }
+
 // Counts has the number of a run's changes for each action.
 type Counts struct {
 	Create   int `json:"create"`

@@ -214,6 +214,13 @@ func (j *Journal) UnguardedTasksRun() (names []string) {
 	return slices.Compact(names)
 }
 
+// HasRealWrites reports whether a call outside check mode has, or may have, written to a cluster.
+func (j *Journal) HasRealWrites() bool {
+	return slices.ContainsFunc(j.Calls, func(call *PluginCall) bool {
+		return !call.Check && slices.ContainsFunc(call.Entries, Entry.MayHaveHappened)
+	})
+}
+
 // UnrecordedTasks returns "TASK on HOST" for each task of a real run that has, or may have, changed something without a journal
 // entry. listed has the IDs of the tasks that the plan's report lists as not guarded, since only a preview finds that a command
 // with changed_when: false writes, or that some items of a loop cannot be guarded. The tasks in harmless are left out.
@@ -221,7 +228,7 @@ func (j *Journal) UnrecordedTasks(listed, harmless []string) (names []string) {
 	for _, s := range j.Steps {
 		mayChange := s.MayMakeUnguardedChange() && !slices.Contains(harmless, s.ID) || slices.Contains(listed, s.ID)
 		// Ansible reports nothing of a task that was running when the run was interrupted.
-		mayHaveChanged := s.Changed || s.Failed || s.ChangedWhenFalse || !j.Ended
+		mayHaveChanged := s.Changed || s.Failed || s.ChangedWhenFalse || s.HasWritingVerb || !j.Ended
 		if s.ModuleWasCalled && !s.Check && !s.IsInclude() && mayChange && mayHaveChanged {
 			names = append(names, s.Name+" on "+s.Host)
 		}

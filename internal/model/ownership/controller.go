@@ -56,6 +56,11 @@ func isControllerName(manager string) bool {
 	})
 }
 
+// IsLastWrittenByController reports whether the latest manager of the field at a path is, by its name, a controller.
+func IsLastWrittenByController(live object.Object, path object.Path) bool {
+	return isControllerName(LastManagerToWrite(live, path, ""))
+}
+
 // HasControllerOwner reports whether one of an object's ownerReferences is its controller, which makes the object again if it
 // is deleted.
 func HasControllerOwner(o object.Object) bool {

@@ -21,6 +21,8 @@ type fieldReversal struct {
 	// isInDoubt is set if the state after the edit is only what was asked for. The server may have added defaults to it, and
 	// spelt its quantities differently.
 	isInDoubt bool
+	// isControllers, if set, reports whether a controller has written the live field at a path.
+	isControllers func(object.Path) bool
 	// conflicts collects the fields that the edit changed and that have changed again since.
 	conflicts []object.Path
 }

@@ -104,7 +104,8 @@ func (r *fieldReversal) revertItems(at object.Path, was, written, now keyedList)
 			item = r.revert(place, before, after, live)
 		case object.Equal(before, after) || object.Equal(live, before):
 			item = live
-		case !r.isAsWritten(live, after): // An item is added or removed whole, because a part of a container is not valid.
+		case !r.isAsWritten(live, after) && !r.isOnlyFilledIn(place, after, live):
+			// An item is added or removed whole, because a part of a container is not valid.
 			r.conflicts = append(r.conflicts, place)
 		}
 		if !isAbsent(item) {
@@ -112,6 +113,16 @@ func (r *fieldReversal) revertItems(at object.Path, was, written, now keyedList)
 		}
 	}
 	return reverted
+}
+
+// isOnlyFilledIn reports whether controllers have only added fields to an item, as when a webhook is given its caBundle.
+func (r *fieldReversal) isOnlyFilledIn(at object.Path, after, live any) bool {
+	written, wasWritten := after.(map[string]any)
+	now, exists := live.(map[string]any)
+	isEdit := func(path object.Path) bool {
+		return object.Object(written).Get(path...) != nil || !r.isControllers(slices.Concat(at, path))
+	}
+	return wasWritten && exists && r.isControllers != nil && !slices.ContainsFunc(object.DifferingPaths(written, now), isEdit)
 }
 
 // revertOrder returns the keys of the live list and of the list before the edit. The live items keep their order, unless the

@@ -62,7 +62,10 @@ func (r *Reversal) revertUpdate(e history.Entry) {
 		return
 	}
 	live := r.Target
-	fields := fieldReversal{isInDoubt: e.Outcome == journal.InDoubt}
+	fields := fieldReversal{
+		isInDoubt:     e.Outcome == journal.InDoubt,
+		isControllers: func(path object.Path) bool { return ownership.IsLastWrittenByController(live, path) },
+	}
 	reverted, _ := fields.revert(nil, map[string]any(before), map[string]any(after), map[string]any(live)).(map[string]any)
 	for _, path := range fields.conflicts {
 		r.Conflicts = append(r.Conflicts, describeEdit(live, path))

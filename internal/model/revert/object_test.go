@@ -29,6 +29,14 @@ func TestTheStateThatTakesAnObjectBack(t *testing.T) {
 			entries{update, written(t, theirs, "data: {k: last}")}, "data: {k: last}", old, "data.k has been changed since",
 		},
 		"an edited pod that its controller replaced": {entries{written(t, owned+", "+old, owned+", "+edited)}, "", "", ""},
+		"a controller has filled in an added item": {
+			entries{written(t, "l: [{name: a}]", "l: [{name: a}, {name: b}]")}, "l: [{name: a}, {name: b, ca: x}]" + filledIn("cainjector"),
+			"l: [{name: a}]", "",
+		},
+		"a person has filled in an added item": {
+			entries{written(t, "l: [{name: a}]", "l: [{name: a}, {name: b}]")}, "l: [{name: a}, {name: b, ca: x}]" + filledIn("kubectl"),
+			"l: [{name: a}]", "l[1] has been changed since, by kubectl",
+		},
 		"a Deployment's revision is not counted back": {
 			entries{written(t, old+revision("1"), edited+revision("2"))}, edited + revision("3"), old + revision("3"), "",
 		},
@@ -75,4 +83,8 @@ func TestTheStateThatTakesAnObjectBack(t *testing.T) {
 
 func revision(number string) string {
 	return ", metadata: {annotations: {deployment.kubernetes.io/revision: '" + number + "'}}"
+}
+
+func filledIn(manager string) string {
+	return ", metadata: {managedFields: [{manager: " + manager + `, fieldsV1: {'f:l': {'k:{"name":"b"}': {'f:ca': {}}}}}]}`
 }

@@ -96,18 +96,20 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 	}
 	wasInstalled := !isUninstalled(earlier[target])
 	reversal.Conflict = r.laterChange(live, earlier, wasInstalled)
-	if !wasInstalled {
-		if last := newestOf(live); last.Object != nil && last.Label("status") != "uninstalled" {
-			reversal.Operation, reversal.KeepsHistory = Uninstall, len(earlier) > 0
-		}
-		return reversal
-	}
 	deleted := r.deletedAmong(earlier)
 	wasRemoved := newestOf(live).isUninstalled()
+	if last := newestOf(live); !wasInstalled && last.Object != nil && last.Label("status") != "uninstalled" {
+		reversal.Operation, reversal.KeepsHistory = Uninstall, len(earlier) > 0
+	}
 	for _, old := range deleted {
-		if (wasRemoved || old.identity == target) && !slices.ContainsFunc(live, func(l record) bool { return l.number == old.number }) {
+		// An old record that Helm has removed for history_max stays away, as it would after any rollback.
+		isNeeded := wasRemoved || old.identity == target || !r.isDeletedByHelm(old.identity)
+		if isNeeded && !slices.ContainsFunc(live, func(l record) bool { return l.number == old.number }) {
 			reversal.Restore, live = append(reversal.Restore, old.Object), append(live, old)
 		}
+	}
+	if !wasInstalled {
+		return reversal
 	}
 	all := slices.Concat(live, deleted)
 	i := slices.IndexFunc(all, func(candidate record) bool { return candidate.identity == target })
@@ -164,6 +166,13 @@ func (r Release) deletedAmong(revisions map[identity]string) (deleted []record) 
 	}
 	slices.SortFunc(deleted, func(a, b record) int { return b.number - a.number })
 	return deleted
+}
+
+func (r Release) isDeletedByHelm(id identity) bool {
+	return slices.ContainsFunc(r.Entries, func(e history.Entry) bool {
+		return e.IsDeletion && e.IsBookkeeping &&
+			identityOf(e.Revision) == id
+	})
 }
 
 // laterChange describes what somebody else has done to the release since the runs, or returns "". A revision that repeats the

@@ -63,6 +63,7 @@ func TestHowAReleaseGoesBack(t *testing.T) {
 			writes: "1a:deployed> >2b:deployed", live: "2b:deployed", operation: Rollback, target: "1", restore: "1",
 		},
 		"a record that was removed later is a loss": {writes: upgrade, live: "2b:deployed", loss: "its revision 1"},
+		"a record that a task deleted is restored":  {writes: "1a:superseded>", live: "2b:deployed", target: "2", restore: "1"},
 		"an uninstall is installed again":           {writes: uninstall, operation: Install, target: "1", restore: "1"},
 		"an uninstall and an install": {
 			writes: uninstall + " >1b:deployed", live: "1b:deployed", operation: Upgrade, target: "1",

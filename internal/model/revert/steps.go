@@ -7,6 +7,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/model/history"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
@@ -24,14 +25,15 @@ type Step struct {
 // Steps groups the entries of some runs by object, and returns the steps that take them back, in order. It also returns a
 // line for each write that no step can take back.
 func Steps(entries []history.Entry) (steps []Step, losses []string) {
-	created := map[string]bool{} // the UIDs of the objects that the runs created, whose dependants are no loss
+	created := map[string]bool{} // the UIDs of the objects that the runs created
 	for _, e := range entries {
 		if e.Creates() {
 			created[e.After.UID()] = true
 		}
-		if e.Cascade == nil || e.Before == nil || !created[e.Before.UID()] {
-			losses = append(losses, lossesOfEntry(e)...)
+		if e.Cascade != nil && e.Before != nil && created[e.Before.UID()] {
+			e.Cascade = &mutation.CascadedDeletions{Deleted: OlderDependants(e.Before, e.Cascade)}
 		}
+		losses = append(losses, lossesOfEntry(e)...)
 	}
 	all := subjectsOf(expand(entries))
 	releases := map[string]*subject{}
@@ -60,6 +62,12 @@ func Steps(entries []history.Entry) (steps []Step, losses []string) {
 	return steps, append(losses, releasesWithoutRecords(entries)...)
 }
 
+// OlderDependants returns the dependants that an owner has adopted. The others have been made for it.
+func OlderDependants(owner object.Object, all *mutation.CascadedDeletions) []mutation.Dependant {
+	created := owner.String("metadata", "creationTimestamp")
+	return slices.DeleteFunc(all.NonEphemeral(), func(dependant mutation.Dependant) bool { return dependant.Created >= created })
+}
+
 func isBuiltin(ref object.Ref) bool {
 	_, builtin := schema.TypeOfKind(ref.APIVersion, ref.Kind)
 	return builtin
@@ -70,7 +78,8 @@ func isReversible(e history.Entry) bool {
 	return !e.IsNotStored && (e.IsDeletion || slices.Contains([]string{"", "status", "scale"}, e.Subresource))
 }
 
-// expand returns the entries that can be reverted, with a deletion for each dependant that a write took with it.
+// expand returns the entries that can be reverted, with a deletion for each dependant that a write took with it, and an
+// update for each that it orphaned.
 func expand(entries []history.Entry) (expanded []history.Entry) {
 	for _, e := range entries {
 		if e.Ref.GroupKind() == object.ProjectRequest { // OpenShift creates a Project in its place.
@@ -79,10 +88,20 @@ func expand(entries []history.Entry) (expanded []history.Entry) {
 		if e.IsReleaseSummary || !isReversible(e) {
 			continue
 		}
+		for _, orphan := range e.Orphaned {
+			after := orphan.Copy()
+			after.Set(slices.DeleteFunc(after.List("metadata", "ownerReferences"), func(owner any) bool {
+				reference, _ := owner.(map[string]any)
+				return reference["uid"] == e.Before.UID()
+			}), "metadata", "ownerReferences")
+			expanded = append(expanded, history.Entry{
+				Source: e.Source, Ref: orphan.Ref(), Before: orphan, Result: history.Result{Outcome: journal.Written, After: after},
+			})
+		}
 		var own []history.Entry // An update that removes the last owner deletes its own object, once it has been made.
 		for _, dependant := range e.Dependants {
 			deletion := history.Entry{
-				Source: e.Source, Ref: dependant.Ref(), Stored: e.Stored, IsDeletion: true, Before: dependant,
+				Source: e.Source, Ref: dependant.Ref(), Stored: e.Stored, IsDeletion: true, IsCascaded: true, Before: dependant,
 				Revision: history.RevisionOf(dependant, nil), Result: history.Result{Outcome: e.Outcome},
 			}
 			if deletion.Ref.ID() == e.Ref.ID() {
@@ -110,7 +129,8 @@ type subject struct {
 	entries []history.Entry
 	release *Release // set if the subject is a release
 	// place is that of the first write, or that of the last if it deletes something that existed before the runs. In reverse,
-	// a namespace then comes back before its contents, and goes after them.
+	// a namespace then comes back before its contents, and goes after them. An older object that gains an owner has the place of
+	// that write, so that it loses the owner before the owner is deleted.
 	place place
 	owner *subject // the release in whose Helm operation the object is reverted
 }
@@ -131,6 +151,9 @@ func subjectsOf(entries []history.Entry) (all []*subject) {
 			s = &subject{id: id}
 			byID[id], firstPlaces[id], all = s, here, append(all, s)
 		}
+		if len(s.entries) > 0 && !s.entries[0].Creates() && addsOwner(e) {
+			firstPlaces[id] = here
+		}
 		if s.entries, s.place = append(s.entries, e), firstPlaces[id]; e.IsDeletion && (e.Revision != nil || !s.entries[0].Creates()) {
 			s.place = here
 		}
@@ -139,6 +162,11 @@ func subjectsOf(entries []history.Entry) (all []*subject) {
 		}
 	}
 	return all
+}
+
+func addsOwner(e history.Entry) bool {
+	isNew := func(owner object.Object) bool { return !e.Before.IsOwnedBy(owner.String("uid")) }
+	return e.Before != nil && slices.ContainsFunc(e.After.MapsAt("metadata", "ownerReferences"), isNew)
 }
 
 func (s *subject) stepIndex() int { return cmp.Or(s.owner, s).place.index }
