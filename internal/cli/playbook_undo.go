@@ -72,6 +72,7 @@ func playbookUndoCommand(console *Console, revertRelease undo.ReleaseFunc) *cobr
 	addPruneKindsFlag(command, &u.options.PruneKinds, "kinds that hold data and may be deleted all the same")
 	command.Flags().BoolVarP(&u.yes, "yes", "y", false, "skip the question")
 	command.Flags().BoolVar(&u.options.Force, "force", false, "overwrite later changes of the fields and releases that the run changed")
+	command.Flags().BoolVar(&u.options.NoHooks, "no-hooks", false, "take releases back without running their charts' hooks")
 	command.Flags().DurationVar(&u.options.Timeout, "timeout", defaultUndoTimeout,
 		"how long to wait for a deletion, and for each Helm hook")
 	return command

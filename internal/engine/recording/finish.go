@@ -70,9 +70,14 @@ func (h History) update(ctx context.Context, secret object.Object, run history.R
 }
 
 // deleteUnneeded deletes the replaced batches of a run that has just ended, the oldest runs beyond its Max, and any batch whose
-// run is gone. An unfinished undo deletes no run, because it needs them in order to go on.
+// run is gone. An undo that has left something undone keeps its runs, so that they can be undone again.
 func (h History) deleteUnneeded(ctx context.Context, ended history.Run, runSecrets, replaced []object.Object) error {
-	if extra := len(runSecrets) - ended.Max; ended.Max > 0 && extra > 0 && !ended.IsUnfinishedUndo() {
+	extra := len(runSecrets) - ended.Max
+	if ended.Undoes != (history.Range{}) && ended.Outcome != history.Succeeded {
+		extra = min(extra, slices.IndexFunc(runSecrets,
+			func(secret object.Object) bool { return runNumberOf(secret) >= ended.Undoes.From }))
+	}
+	if ended.Max > 0 && extra > 0 {
 		// The runs' own Secrets go first, so that no run is listed without its entries.
 		if err := h.deleteAll(ctx, runSecrets[:extra]); err != nil {
 			return err

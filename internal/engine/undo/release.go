@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
@@ -22,6 +23,7 @@ type ReleaseRequest struct {
 	revert.Release
 	revert.ReleaseReversal
 	Timeout time.Duration
+	NoHooks bool
 	// RevertObjects takes the place of Helm's own writes to the release's objects, between the hooks, and reports whether it
 	// changed any. Helm would also overwrite later edits of other fields, and delete claims. It is nil if the release has
 	// changed since the runs, because only Helm knows the objects of the later revisions.
@@ -37,7 +39,7 @@ func (p *pass) revertRelease(ctx context.Context, step revert.Step) error {
 	if err != nil {
 		return fmt.Errorf("%s: cannot read its history: %w", release, err)
 	}
-	request := ReleaseRequest{Release: release, ReleaseReversal: release.Revert(live), Timeout: p.Timeout}
+	request := ReleaseRequest{Release: release, ReleaseReversal: release.Revert(live), Timeout: p.Timeout, NoHooks: p.NoHooks}
 	if request.Conflict != "" {
 		if err := p.noteConflicts(release, request.Conflict); err != nil {
 			return fmt.Errorf("%s: %w", release, err)
@@ -98,6 +100,10 @@ func (p *pass) runHelm(ctx context.Context, request ReleaseRequest, objects []re
 	}
 	changes, err := p.RevertRelease(ctx, p.store, request)
 	p.findings.Releases = append(p.findings.Releases, changes...)
+	isHook := func(e journal.Entry) bool { return e.HookEvents != "" }
+	if err != nil && ctx.Err() == nil && slices.ContainsFunc(p.store.Journal.Entries(), isHook) {
+		return fmt.Errorf("%w\nIf a hook keeps failing, undo with --no-hooks.", err)
+	}
 	if err != nil || request.RevertObjects != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type Options struct {
 	PruneKinds []string
 	// Timeout applies to each wait for a deletion, and to each hook.
 	Timeout time.Duration
+	// NoHooks skips the hooks of the undo's Helm operations.
+	NoHooks bool
 	// RevertRelease runs Helm. Only hawser-helm can supply it.
 	RevertRelease ReleaseFunc
 	// OnWait, if set, is told what the undo is waiting for.

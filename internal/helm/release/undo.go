@@ -44,7 +44,7 @@ func (t *Manager) revert(ctx context.Context, request undo.ReleaseRequest) (outc
 	changedObjects := false
 	options := sdk.Options{
 		Timeout: request.Timeout, SkipCRDs: true, TakeOwnership: true, KeepHistory: request.KeepsHistory,
-		ReasonToKeep: request.ReasonToSpare,
+		ReasonToKeep: request.ReasonToSpare, NoHooks: request.NoHooks,
 	}
 	if request.RevertObjects != nil {
 		options.WriteObjects = func() (err error) {

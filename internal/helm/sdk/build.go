@@ -27,7 +27,7 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 	manifest := string(content)
 	isEarlier := slices.IndexFunc(s.records.earlier(), func(rev *revision.Revision) bool { return rev.Manifest == manifest })
 	switch hook, wanted := s.records.hookWith(manifest), s.records.wanted(); {
-	case hook == nil && s.options.WriteObjects != nil:
+	case hook == nil && s.options.WriteObjects != nil: // The caller writes the release's objects, so Helm is given none.
 	case isPlaceholder(manifest):
 		resources, err = s.buildWanted(s.rendered.Manifest)
 	case hook != nil:
