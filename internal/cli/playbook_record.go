@@ -160,7 +160,11 @@ func (h *historyFlags) finish(ctx context.Context, done run.PlaybookResult, fail
 		return errors.Join(failure, errors.New("a task is still writing, so the history's lock is left to expire"))
 	}
 	name := h.keeper.Settings.Name
-	recorded, err := h.keeper.Finish(ctx, h.keeper.Settings.Conclude(done.Journal, failure != nil))
+	conclude := h.keeper.Settings.Conclude(done.Journal, failure != nil)
+	recorded, err := h.keeper.Finish(ctx, conclude)
+	if err == nil && len(recorded) == 0 && !done.Journal.HasRealWrites() && conclude(journal.Server{}).SuggestsUndo() {
+		fmt.Fprintln(os.Stderr, h.keeper.DescribeNoRecord())
+	}
 	if err != nil && failure == nil {
 		h.console.Warn(err.Error() + "; the run can still be undone")
 	} else if err != nil {

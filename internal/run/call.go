@@ -124,7 +124,7 @@ func (c *PluginCall) OpenStore(ctx context.Context, config *credentials.Config, 
 		}
 	}
 	if c.usesHistory() && !options.ReadOnly {
-		if options.Record, err = c.joinHistory(ctx, connection, options.Cluster); err != nil {
+		if err := c.joinHistory(ctx, connection, &options); err != nil {
 			return nil, err
 		}
 	}

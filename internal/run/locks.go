@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
@@ -73,6 +74,7 @@ type LockKeeper struct {
 	folder   *runfolder.Folder
 	locks    map[string]HeldLock
 	sessions map[string]*recording.Session
+	takenIn  map[string]*runfolder.Folder
 }
 
 // Watch makes the keeper take on the locks that tasks note in a run's folder, until stop is called.
@@ -96,6 +98,7 @@ func (k *LockKeeper) Add(lock HeldLock) {
 func (k *LockKeeper) add(lock HeldLock) {
 	if k.locks == nil {
 		k.locks, k.sessions = map[string]HeldLock{}, map[string]*recording.Session{}
+		k.takenIn = map[string]*runfolder.Folder{}
 	}
 	if !reflect.DeepEqual(k.locks[lock.Cluster].Credentials, lock.Credentials) {
 		delete(k.sessions, lock.Cluster)
@@ -125,6 +128,7 @@ func (k *LockKeeper) Locks() (locks []HeldLock) {
 		for _, key := range state.Keys(lockKey) {
 			if lock := (HeldLock{}); state.Get(key, &lock) {
 				k.add(lock)
+				k.takenIn[lock.Cluster] = k.folder
 			}
 		}
 		return nil
@@ -157,15 +161,34 @@ func (k *LockKeeper) withSession(lock HeldLock, use func(*recording.Session) err
 	return err
 }
 
-// Renew renews every lock once. It ignores failures, because each write proves for itself that the run still has its lock.
-func (k *LockKeeper) Renew(ctx context.Context) {
+// Renew renews every lock once, and reports whether one is lost. It ignores other failures, because each write proves for itself
+// that the run still has its lock.
+func (k *LockKeeper) Renew(ctx context.Context) (isLost bool) {
 	ctx, cancel := context.WithTimeout(ctx, lease.RenewInterval) // One cluster that is down must not cost the others their locks.
 	defer cancel()
 	var renewals sync.WaitGroup
+	var lost atomic.Bool
 	for _, lock := range k.Locks() {
-		renewals.Go(func() { _ = k.withSession(lock, func(s *recording.Session) error { return s.Lock().Renew(ctx) }) })
+		folder := k.folderThatTook(lock)
+		renewals.Go(func() {
+			err := k.withSession(lock, func(s *recording.Session) error { return s.Lock().Renew(ctx) })
+			if _, isLost := errors.AsType[*lease.LostError](err); isLost {
+				if lost.Store(true); folder != nil {
+					_ = folder.MarkLockMissing() // The folder is gone once the run has ended.
+				}
+			}
+		})
 	}
 	_, _ = interrupt.AwaitOrCancel(ctx, func() (struct{}, error) { renewals.Wait(); return struct{}{}, nil })
+	return lost.Load()
+}
+
+// folderThatTook returns the folder of the latest run whose tasks have taken a lock. A real run may take a lock anew that its
+// preview has lost.
+func (k *LockKeeper) folderThatTook(lock HeldLock) *runfolder.Folder {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.takenIn[lock.Cluster]
 }
 
 // RenewUntilDone renews the locks at intervals until ctx ends.
@@ -201,6 +224,12 @@ func (k *LockKeeper) Describe(recorded []RecordedRun) (lines []string) {
 		lines = append(lines, fmt.Sprintf("This is run %d of the history %s at %s.", one.Number, k.Settings.Name, one.Server.URL))
 	}
 	return lines
+}
+
+// DescribeNoRecord returns the sentence for a run that has failed or run unguarded tasks, and that has no record.
+func (k *LockKeeper) DescribeNoRecord() string {
+	return fmt.Sprintf("The history %s has no record of this run, which wrote nothing that can be undone. "+
+		"An undo would take back the run before it.", k.Settings.Name)
 }
 
 // Release releases every lock that the run still holds.

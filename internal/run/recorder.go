@@ -37,17 +37,15 @@ func (c *PluginCall) usesHistory() bool {
 		(!c.Check || c.History.OnlyLocks || c.History.LocksInPreview && !c.AlwaysCheck)
 }
 
-// joinHistory takes the history's lock before the task reads anything, and returns the function that records the task's writes.
+// joinHistory takes the history's lock before the task reads anything, and makes the Store record the task's writes.
 // A cluster in which the history cannot be kept is an error only once the task writes to it.
-func (c *PluginCall) joinHistory(
-	ctx context.Context, connection *store.Connection, cluster journal.ClusterIdentity,
-) (store.RecordFunc, error) {
-	lock := NewHeldLock(connection, cluster)
+func (c *PluginCall) joinHistory(ctx context.Context, connection *store.Connection, options *store.Options) error {
+	lock := NewHeldLock(connection, options.Cluster)
 	encoded, _ := json.Marshal(lock) // Plain data cannot fail to encode.
 	key := fmt.Sprintf("history/%x", sha256.Sum256(encoded))
 	state, err := c.hostState(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	c.historyMu.Lock()
 	h := c.histories[key]
@@ -57,12 +55,14 @@ func (c *PluginCall) joinHistory(
 	}
 	c.historyMu.Unlock()
 	if failure, isOurs := errors.AsType[*recording.Error](h.acquire(ctx)); isOurs && failure.IsLockHeld() {
-		return nil, c.noteHistoryError(failure)
+		return c.noteHistoryError(failure)
 	}
 	if c.History.OnlyLocks {
-		return nil, errors.New("the call was only to take the history's lock")
+		return errors.New("the call was only to take the history's lock")
 	}
-	return h.record, nil
+	options.Record = h.record
+	options.BeforeResend = func(ctx context.Context) error { return c.noteHistoryError(h.recorder.ConfirmLock(ctx)) }
+	return nil
 }
 
 func (c *PluginCall) newCallHistory(ctx context.Context, connection *store.Connection, key string, lock HeldLock) *callHistory {

@@ -22,6 +22,7 @@ type live struct {
 	predictor *readonly.Predictor // computes the result of a dry run locally; set only in read-only mode
 	// pollingSchema lets only one write at a time poll the OpenAPI document, which can take megabytes.
 	pollingSchema *sync.Mutex
+	beforeResend  func(context.Context) error // see [Options.BeforeResend]
 }
 
 func (live) IsSimulated(object.Ref) bool { return false }
@@ -67,7 +68,14 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (result mutation.S
 	}
 	unanswered, timedOut := false, false
 	effect := mutation.HadNoEffect
+	var stopped error
+	attempts := 0
 	err = l.RetryWithBackoff(ctx, func() (bool, error) {
+		if attempts++; attempts > 1 && l.beforeResend != nil {
+			if stopped = l.beforeResend(ctx); stopped != nil {
+				return false, stopped
+			}
+		}
 		answer, err := l.SendWrite(ctx, m, false)
 		if unanswered = unanswered || cluster.IsNoResponseToWrite(err); err == nil || !unanswered {
 			result.Response = answer
@@ -85,7 +93,7 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (result mutation.S
 	})
 	// The server keeps working on a request after the client has timed out, so the write may be applied after the
 	// object was read back.
-	if err != nil && (effect == mutation.Undetermined || timedOut && cluster.IsNoResponseToWrite(err)) {
+	if err != nil && (effect == mutation.Undetermined || timedOut && (cluster.IsNoResponseToWrite(err) || stopped != nil)) {
 		err = &mutation.UnknownOutcomeError{Err: err}
 	}
 	if err == nil && m.Ref.GroupKind() == object.CRD && m.Action == mutation.Update {

@@ -56,6 +56,8 @@ type Options struct {
 	Cluster journal.ClusterIdentity
 	// Record, if set, is called before each write is sent, to store the write in a history.
 	Record RecordFunc
+	// BeforeResend, if set, is called before a write is sent again after a fault. If it fails, the write is not sent.
+	BeforeResend func(context.Context) error
 	// FindsCascades makes each journal entry list the other objects that its write deletes. That requires listing every
 	// kind. It is always on when Guard is set.
 	FindsCascades bool
@@ -107,7 +109,7 @@ func Open(config *credentials.Config, secrets *secret.Set, warn func(string)) (*
 // NewStore builds a Store on this connection. From the bottom, its layers are the real cluster, the wait for deletions
 // under a plan, and the preview. [Store.Write] adds the cascade search, the guard and the journal.
 func (c *Connection) NewStore(options Options) *Store {
-	bottom := live{Client: c.client, pollingSchema: &sync.Mutex{}}
+	bottom := live{Client: c.client, pollingSchema: &sync.Mutex{}, beforeResend: options.BeforeResend}
 	if options.ReadOnly {
 		c, bottom = c.readOnly(options.Quiet)
 	}

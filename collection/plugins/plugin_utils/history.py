@@ -96,7 +96,8 @@ class History:
             while not self._background.wait_for_end(RENEW_INTERVAL_SECONDS):
                 # The host may be rebooting. Each write proves for itself that the run still has the lock.
                 with contextlib.suppress(Exception):
-                    self._send_to_host(action, task_vars, host_state, "renew on host", lock=lock)
+                    if self._send_to_host(action, task_vars, host_state, "renew on host", lock=lock).get("lost"):
+                        run_folder.mark_lock_missing()
             signal.alarm(FINISH_TIMEOUT_SECONDS)
             try:
                 conclusion = self._ask("conclude", lock=lock)["conclusion"]
@@ -133,7 +134,8 @@ class History:
             results.append({"failed": True, "msg": "a host has not completed the history in time"})
         if self._keeper:
             results.append(self._ask("finish"))
-        for line in dict.fromkeys(line for result in results for line in result.get("recorded") or ()):
+        recorded = [line for result in results for line in result.get("recorded") or ()]
+        for line in dict.fromkeys(recorded or [result["unrecorded"] for result in results if "unrecorded" in result]):
             Display().display(line, stderr=True)
         for result in results:
             if result.get("failed"):

@@ -61,7 +61,12 @@ func finishHistory(ctx context.Context, t *task.Task, keeper *run.LockKeeper) (t
 	if err != nil {
 		return nil, err
 	}
-	return finishWith(ctx, keeper, t.Run.History.Conclude(j, false))
+	conclude := t.Run.History.Conclude(j, false)
+	result, err := finishWith(ctx, keeper, conclude)
+	if err == nil && !j.HasRealWrites() && conclude(journal.Server{}).SuggestsUndo() {
+		result["unrecorded"] = keeper.DescribeNoRecord()
+	}
+	return result, err
 }
 
 func finishWith(ctx context.Context, keeper *run.LockKeeper, conclude func(journal.Server) recording.Conclusion) (task.Result, error) {
@@ -75,8 +80,7 @@ func (q *historyRequest) onManagedHost(ctx context.Context, t *task.Task, keeper
 	}
 	switch q.Action {
 	case "renew on host":
-		keeper.Renew(ctx)
-		return nil, nil
+		return task.Result{"lost": keeper.Renew(ctx)}, nil
 	case "finish on host":
 		var conclusion recording.Conclusion
 		if err := json.Unmarshal(q.Conclusion, &conclusion); err != nil {

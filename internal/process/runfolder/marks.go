@@ -11,15 +11,16 @@ import (
 )
 
 // These files in the run's folder are locks and flags, and contain no encrypted records. The collection's Python code
-// uses the first four too.
+// uses the first five too.
 const (
 	ownerName = "owner" // locked while the hawser command that started the playbook is running
 	// keyName is a named pipe from which the callback reads the folder's key. An environment variable would let any
 	// task print the key.
 	keyName     = "key"
-	refusedName = "refused" // exists once a write or a task has been refused under the plan
-	chanceName  = "chance"  // exists once the preview has used a value that differs in each run
-	endedName   = "ended"   // exists once Ansible has exited, while the hawser command waits for the engines
+	refusedName = "refused"      // exists once a write or a task has been refused under the plan
+	chanceName  = "chance"       // exists once the preview has used a value that differs in each run
+	noLockName  = "lock-missing" // exists once the run cannot get its history's lock, or has lost it
+	endedName   = "ended"        // exists once Ansible has exited, while the hawser command waits for the engines
 )
 
 // Create creates the shared folder for a playbook that this process is about to start. Once release is called or the
@@ -83,6 +84,9 @@ func (f *Folder) MarkGuardRefusal() error { return f.mark(refusedName) }
 // second preview is needed. On a managed host it does nothing, because the controller records this from the task's
 // result.
 func (f *Folder) MarkNondeterminism() error { return f.mark(chanceName) }
+
+// MarkLockMissing records that the run has lost its history's lock, so that the callback starts no further task.
+func (f *Folder) MarkLockMissing() error { return f.mark(noLockName) }
 
 func (f *Folder) mark(name string) error {
 	if f.Path == "" {

@@ -164,7 +164,8 @@ func (r *Run) Apply(ctx context.Context) (Result, error) {
 		FindSecrets: func(entries []history.Entry) []string { return report.SecretsInEntries(known, entries) },
 	}
 	guard := plan.NewGuard(state, journal.ClusterIdentity{}, plan.GuardedTask{})
-	findings, err := r.undo.Run(ctx, s.Store.NewStore(store.Options{Journal: log, Guard: guard, Record: recorder.Record}))
+	options := store.Options{Journal: log, Guard: guard, Record: recorder.Record, BeforeResend: recorder.ConfirmLock}
+	findings, err := r.undo.Run(ctx, s.Store.NewStore(options))
 	if _, isRefusal := errors.AsType[*plan.RefusalError](err); isRefusal {
 		err = fmt.Errorf("the cluster has changed since the undo's preview: %w", err)
 	}
