@@ -158,6 +158,38 @@ func TestAHolderThatHasLostTheLockWritesNothingMore(t *testing.T) {
 	Equal(t, "the ConfigMaps after the undo", s.ObjectNames(t, "ConfigMap", s.ns), []string{})
 }
 
+func TestALostLockStopsARetryAndTheTasksOfOtherCollections(t *testing.T) {
+	s := newRecordedSite(t)
+	steal, _ := FaultAtNthRequest(0, writeTo("/configmaps"), func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		s.giveLockTo("the thief")
+		RespondWithStatus(w, 503, "ServiceUnavailable")
+	})
+	s.useProxy(steal)
+	s.write(configMap("ns", "one", "a"))
+	printed, _ := s.withCallback().TryPlaybook(t, s.path("site.yml"))
+	Contains(t, printed, "has lost the lock")
+	Equal(t, "the ConfigMaps", s.ObjectNames(t, "ConfigMap", s.ns), []string{})
+
+	// The playbook takes the lock from itself, and then waits until the process that renews it has noticed.
+	s.expireLock()
+	s.write(configMap("ns", "one", "a") + `
+- shell: |
+    env kubectl -n ` + s.home + ` patch lease site -p '{"spec": {"holderIdentity": "the thief"}}'
+    for i in $(seq 60); do sleep 1; [ -z "$(find "$TMPDIR" -name lock-missing)" ] || exit 0; done; exit 1
+- command: env touch {{ playbook_dir }}/ran`)
+	s.setenv("TMPDIR=" + t.TempDir())
+	Contains(t, s.apply(2, ""), "no further task is started")
+	_, err := os.Stat(s.path("ran"))
+	Equal(t, "no further task has run", os.IsNotExist(err), true)
+}
+
+func TestARealWriteInACheckRunIsRecorded(t *testing.T) {
+	s := newRecordedSite(t)
+	s.write(configMap("ns", "previewed", "a") + configMap("ns", "real", "a") + "\n  check_mode: false")
+	Contains(t, s.withCallback().RunPlaybook(t, s.path("site.yml"), "--check"), "This is run 1")
+	Contains(t, s.undo(0, ""), "The undo of run 1 is done. 1 deleted.")
+}
+
 // The task that waits is not Hawser's, so only the process that lasts as long as the run can renew the lock.
 func TestTheLockIsRenewedInBetweenTasks(t *testing.T) {
 	t.Parallel()

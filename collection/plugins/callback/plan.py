@@ -21,6 +21,7 @@ from ..plugin_utils import (
     shadow_folders,
     staged_run,
 )
+from ..plugin_utils.interception import Interceptor
 from ..plugin_utils.planned_run import PlannedRun
 from ..plugin_utils.process_state import STATE
 
@@ -89,13 +90,18 @@ class CallbackModule(journal_callback.JournalCallback):
     def _begin_history(self, playbook: Any) -> None:
         settings = history.settings_from_cli()
         is_kept_by_cli = settings is not None
-        if not settings and self.get_option("history") and not internals.is_check_run():
+        is_planned, is_check_run = run_context.makes_or_applies_plan(), internals.is_check_run()
+        # In a plain --check run, a task with `check_mode: false` really writes.
+        if not settings and self.get_option("history") and not (is_planned and is_check_run):
             options = {name: self.get_option(name) for name in ("history", "history_max", "lock_timeout")}
             settings = self._call("start history", options, playbook=internals.playbook_path(playbook))["history"]
         if settings and STATE.recorder is None:
             self._stop("the run's journal cannot be kept")
         if settings:
             self._history = STATE.history = history.History(settings, is_kept_by_cli)
+        if settings and STATE.recorder and not is_planned and not is_check_run:
+            internals.require_interception_api()
+            STATE.recorder.interceptor = Interceptor(None, None, True, STATE.recorder.worker_step)
 
     def close(self) -> None:
         if self._history:

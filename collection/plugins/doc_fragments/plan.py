@@ -10,7 +10,7 @@ author: The Hawser authors
 description:
 - What C(hawser playbook diff) and C(apply) do, for AWX and others that start C(ansible-playbook) themselves.
 - With C(--check) and C(out), it saves a plan. With C(--check) and C(path), it names each difference from that plan, and ends the run with exit code 2 if there is one. With C(path) in a real run, a write that the plan lacks fails before it is sent, and so does a task that it lacks. Both imply C(HAWSER_PREVIEW=all).
-- With C(history), a real run is recorded under a lock, so that C(hawser playbook undo) can take it back. The writes of C(kubectl), C(oc) and C(helm) commands are recorded only under a plan.
+- With C(history), a real run is recorded under a lock, so that C(hawser playbook undo) can take it back.
 options:
   history:
     description:

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Intercepts the tasks of other collections when a plan is made or applied.
+"""Intercepts the tasks of other collections when a plan is made or applied, or a run is recorded in a history.
 
 File tasks are redirected into the preview's shadow folder. Commands such as kubectl are pointed at the engine's
 local API proxy, called the endpoint, which previews their writes or checks them against the plan.
@@ -32,7 +32,7 @@ class Interceptor:
         uses_endpoints: bool,
         current_step: Callable[[], Any],
     ) -> None:
-        """A preview passes `watcher`, and a real run passes `gate`."""
+        """A preview passes `watcher`, a real run under a plan passes `gate`, and a run without a plan neither."""
         is_preview = watcher is not None
         self.gate = gate
         self._watcher = watcher
@@ -72,7 +72,7 @@ class Interceptor:
                 # service yet.
                 if not (answer := run()).get("failed"):
                     return answer
-        if module not in commands.MODULES | third_party_modules.MODULES or not self._uses_endpoint(step, task):
+        if module not in commands.MODULES | third_party_modules.MODULES or not self._uses_endpoint(module, step, task):
             return self._run_unintercepted(module, action, step, run)
         try:
             if not internals.can_intercept_modules(handler, ("command",) if module in commands.MODULES else None):
@@ -96,7 +96,7 @@ class Interceptor:
 
     def _run_unintercepted(self, module: str, action: EngineAction, step: Any, run: Run) -> Result:
         if not self._watcher:
-            return run()
+            return self._run_unguarded(module, action, step, run)
         task = action.task
         self._watcher.disable_fact_caching(task)
         if module in commands.UNINTERCEPTED_MODULES and commands.contains_write_command(action, module):
@@ -107,7 +107,19 @@ class Interceptor:
             run_folder.mark_task_skipped()
         return result
 
-    def _uses_endpoint(self, step: Any, task: Any) -> bool:
+    def _run_unguarded(self, module: str, action: EngineAction, step: Any, run: Run) -> Result:
+        """Runs a task of a real run as plain Ansible would. A history names a write even if the task reports none."""
+        is_command = module in commands.MODULES | commands.UNINTERCEPTED_MODULES
+        if STATE.history and (
+            (is_command and commands.contains_write_command(action, module))
+            or (module == uri_tasks.MODULE and uri_tasks.sends_write(action.task))
+        ):
+            step.record(namesWrite=True)
+        return run()
+
+    def _uses_endpoint(self, module: str, step: Any, task: Any) -> bool:
+        if not run_context.makes_or_applies_plan():
+            return module in commands.MODULES
         return self._uses_endpoints and (
             self._is_preview or bool(self.gate and self.gate.must_guard_command(step.task, task))
         )
@@ -132,7 +144,7 @@ class Interceptor:
                 step.record(refused=True)
                 run_folder.mark_plan_refusal()
                 return {"failed": True, "msg": f"The plan has this task guarded, and now {error}; make a new plan."}
-            return run()
+            return self._run_unguarded(module, action, step, run)
         step.record(leftToAnsible=True)
         must_not_run = error.must_not_run or module in third_party_modules.MODULES
         if not must_not_run and not task.check_mode and not self._must_avoid_shifted_clock(task):

@@ -27,6 +27,7 @@ class Recorder:
 
     def __init__(self) -> None:
         self.plan: Any = None  # The plan callback sets this to its PlannedRun.
+        self.interceptor: Any = None  # The plan callback sets this for a run that has a history and no plan.
         self._started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self._playbooks: list[str] = []
         self._play = ""
@@ -203,7 +204,8 @@ class Recorder:
         if self.is_preview:
             step.record_args(task.args)
         try:
-            result = self.plan.run(handler, task_vars, step, run) if self.plan else run()
+            runner = self.plan or self.interceptor
+            result = runner.run(handler, task_vars, step, run) if runner else run()
         finally:
             step.has_run = True
         if self.is_preview:

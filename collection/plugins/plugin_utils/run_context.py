@@ -56,7 +56,7 @@ def describe_run(
     checking, planned = bool(variables.get("ansible_check_mode")), makes_or_applies_plan()
     if planned and not STATE.is_plan_callback_enabled:
         raise AnsibleError("A plan needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
-    if os.environ.get("HAWSER_HISTORY") and is_module and not checking and not STATE.is_plan_callback_enabled:
+    if os.environ.get("HAWSER_HISTORY") and is_module and not task.check_mode and not STATE.is_plan_callback_enabled:
         raise AnsibleError("HAWSER_HISTORY needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
     run: dict[str, Any] = {
         "host_state": host_state_name(host),

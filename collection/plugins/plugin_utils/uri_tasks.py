@@ -14,6 +14,11 @@ MODULE = "ansible.builtin.uri"
 WRITING_OPTIONS = ("body", "src", "dest", "creates", "removes")
 
 
+def sends_write(task: Any) -> bool:
+    """Returns whether a task's method is one that writes. The module reports no change for it."""
+    return str(task.args.get("method") or "GET").upper() not in ("GET", "HEAD", "OPTIONS")
+
+
 def should_run_in_preview(task: Any) -> bool:
     """Returns whether a task is a plain GET without retries, and a later task in its file uses the response body."""
     args, file = task.args, pathlib.Path((task.get_path() or "").rpartition(":")[0])

@@ -21,8 +21,7 @@ var planCallbackPlugin = task.Plugin{
 		"With `--check` and `path`, it names each difference from that plan, and ends the run with exit code 2 if there is one. " +
 		"With `path` in a real run, a write that the plan lacks fails before it is sent, and so does a task that it lacks. " +
 		"Both imply `HAWSER_PREVIEW=all`.\n\n" +
-		"With `history`, a real run is recorded under a lock, so that `hawser playbook undo` can take it back. " +
-		"The writes of `kubectl`, `oc` and `helm` commands are recorded only under a plan.",
+		"With `history`, a real run is recorded under a lock, so that `hawser playbook undo` can take it back.",
 	Examples: `# export ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan
 # HAWSER_PLAN_OUT=site.plan ansible-playbook site.yml --check
 # HAWSER_PLAN=site.plan ansible-playbook site.yml --check && HAWSER_PLAN=site.plan ansible-playbook site.yml
@@ -106,7 +105,7 @@ func (c *planCallback) end(t *task.Task, approved *planfile.PlaybookPlan) error 
 	if err != nil {
 		return err
 	}
-	if !t.Check && approved == nil {
+	if approved == nil && (!t.Check || c.out == "") {
 		return run.HistoryError(j)
 	}
 	if !t.Check {

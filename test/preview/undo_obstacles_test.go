@@ -1,0 +1,88 @@
+package preview
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+)
+
+func TestAPolicyThatRefusesOneObjectDoesNotBlockTheRestOfAnUndo(t *testing.T) {
+	s := newRecordedSite(t)
+	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: one}, data: {k: '1'}}")
+	s.Apply(t, "", `
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingAdmissionPolicy
+  metadata: {name: %[1]s}
+  spec:
+    matchConstraints:
+      namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+      resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [UPDATE], resources: [configmaps]}]
+    validations: [{expression: "object.data.k >= oldObject.data.k", message: no downgrades, reason: Forbidden}]
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingAdmissionPolicyBinding
+  metadata: {name: %[1]s}
+  spec: {policyName: %[1]s, validationActions: [Deny]}`, s.ns)
+	s.record(configMap("ns", "one", "2") + configMap("ns", "two", "2"))
+	Eventually(t, "the policy", func() bool {
+		return exec.Command(KubectlPath(t), "--kubeconfig", s.Kubeconfig, "-n", s.ns, "patch", "configmap", "one", "--dry-run=server",
+			"-p", `{"data": {"k": "1"}}`).Run() != nil
+	})
+	Contains(t, s.undo(0, ""), "Only part of run 1", "ConfigMap "+s.ns+"/one: the server refuses to take it back", "no downgrades")
+	Equal(t, "the ConfigMaps", s.ObjectNames(t, "ConfigMap", s.ns), []string{"one"})
+}
+
+func TestAnUndoGetsPastAFailingHookWithoutHooks(t *testing.T) {
+	s := newRecordedSite(t)
+	release := s.chart(valueChart + `
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: bye, annotations: {helm.sh/hook: pre-delete} },
+  spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: lab.test/a}]} } } }`)
+	s.record(configMap("ns", "first", "a") + release("values: {k: v}"))
+	Contains(t, s.undo(2, "--timeout 1s"), "is not finished", "--no-hooks")
+	s.undo(0, "--no-hooks")
+	Equal(t, "the ConfigMaps and the releases", []any{s.ObjectNames(t, "ConfigMap", s.ns), s.helm("list", "--all", "--short")},
+		[]any{[]string{}, ""})
+}
+
+func TestAPartialUndoKeepsTheRunThatItCanFinishLater(t *testing.T) {
+	s := newRecordedSite(t)
+	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: held, finalizers: [example.com/x]}, data: {k: v}}")
+	s.write(deletion("ConfigMap", "held") + configMap("ns", "one", "a"))
+	s.withCallback("HAWSER_HISTORY_MAX=1").RunPlaybook(t, s.path("site.yml"))
+	Contains(t, s.undo(0, "--timeout 100ms"), "it is still being deleted, and held by example.com/x")
+	s.Kubectl(t, "patch", "-n", s.ns, "configmap", "held", "-p", `{"metadata": {"finalizers": null}}`)
+	Contains(t, s.undo(0, "1"), "The undo of runs 1 to 2 is done.")
+	Equal(t, "the ConfigMap and the runs", []any{s.data("held")["k"], s.runs()}, []any{"v", []string{"3 succeeded"}})
+}
+
+func TestAWriteThatReportsNoChangeIsRecordedOrNamed(t *testing.T) {
+	s := newRecordedSite(t)
+	service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer service.Close()
+	s.write(`
+- {name: Known, command: 'kubectl -n {{ ns }} create configmap known', changed_when: false}
+- {name: Unknown, command: 'env kubectl -n {{ ns }} create configmap unknown', register: r, changed_when: "'never' in r.stdout"}
+- {name: Migrate, uri: {url: '` + service.URL + `', method: POST, use_proxy: false}}
+- {name: Probe, uri: {url: '` + service.URL + `', use_proxy: false}}`)
+	for _, run := range []func(){func() { s.apply(0, "") }, func() { s.withCallback().RunPlaybook(t, s.path("site.yml")) }} {
+		run()
+		stdout, _ := s.expect(0, "undo --yes -o json")
+		Equal(t, "what cannot come back", YAML(t, "%s", stdout).List("verdict", "undo", "cannotComeBack"),
+			[]string{"what no guard saw: Unknown on localhost", "what no guard saw: Migrate on localhost"})
+		Equal(t, "the ConfigMaps", s.ObjectNames(t, "ConfigMap", s.ns), []string{"unknown"})
+		s.Delete(t, "ConfigMap", s.ns, "unknown")
+	}
+}
+
+// Otherwise the user might undo the latest run, and so take back the good run before this one.
+func TestARunThatFailsWithoutARecordSaysSo(t *testing.T) {
+	s := newRecordedSite(t)
+	s.write(deletion("ConfigMap", "none") + failure + "\n  when: not ansible_check_mode")
+	printed, _ := s.withCallback().TryPlaybook(t, s.path("site.yml"))
+	for _, printed := range []string{printed, s.apply(2, "")} {
+		Contains(t, printed, "The history "+s.history+" has no record of this run")
+	}
+}
