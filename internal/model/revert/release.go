@@ -1,12 +1,14 @@
 package revert
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/helmrecord"
 	"github.com/hawser-k8s/hawser/internal/model/history"
-	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
@@ -95,7 +97,7 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 		}
 	}
 	wasInstalled := !isUninstalled(earlier[target])
-	reversal.Conflict = r.laterChange(live, earlier, wasInstalled)
+	reversal.Conflict = cmp.Or(r.changeBetweenRuns(live, earlier), r.laterChange(live, earlier, wasInstalled))
 	deleted := r.deletedAmong(earlier)
 	wasRemoved := newestOf(live).isUninstalled()
 	if last := newestOf(live); !wasInstalled && last.Object != nil && last.Label("status") != "uninstalled" {
@@ -124,6 +126,11 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 		reversal.Operation = Install
 	case (last.Label("status") == "deployed") != reversal.WasFailed && hasSameContent(last, all[i]) &&
 		(last.Label("status") == earlier[target] || last.Label("status") == "failed" || !reversal.WasFailed):
+		for _, e := range r.Entries {
+			if id := identityOf(e.Revision); restoresRecord(e) && earlier[id] == "" && !e.IsBookkeeping {
+				reversal.Loss = fmt.Sprintf("it keeps the record of revision %d, which the run created", id.number)
+			}
+		}
 	case i < len(live):
 		reversal.Operation = Rollback
 	default:
@@ -132,15 +139,26 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 	return reversal
 }
 
+// restoresRecord reports whether a write creates the record of an earlier revision again. A new revision starts as pending.
+func restoresRecord(e history.Entry) bool {
+	return e.Creates() && !strings.HasPrefix(e.Revision.StatusAfter, "pending")
+}
+
 // statusesBefore returns the status that each revision had before the runs.
 func (r Release) statusesBefore(live []record) map[identity]string {
 	statuses, touched := map[identity]string{}, map[int]bool{}
 	// A revision that the runs did not touch is older than they are if its number is below that of the first revision they
 	// made or, in an uninstall, that of the revision they uninstalled. Without either, they only deleted some records.
-	limit := 0
+	limit, lowestCreated := 0, math.MaxInt
 	for _, e := range r.Entries {
 		number := e.Revision.Number
-		if !touched[number] && !e.Creates() {
+		if restoresRecord(e) {
+			touched[number] = true
+			continue
+		}
+		if e.Creates() {
+			lowestCreated = min(lowestCreated, number)
+		} else if !touched[number] && number < lowestCreated { // A higher number is of a revision made between two runs.
 			statuses[identityOf(e.Revision)] = e.Revision.StatusBefore
 		}
 		if touched[number] = true; limit == 0 && !e.IsDeletion {
@@ -173,54 +191,4 @@ func (r Release) isDeletedByHelm(id identity) bool {
 		return e.IsDeletion && e.IsBookkeeping &&
 			identityOf(e.Revision) == id
 	})
-}
-
-// laterChange describes what somebody else has done to the release since the runs, or returns "". A revision that repeats the
-// one before it is no change.
-func (r Release) laterChange(live []record, earlier map[identity]string, wasInstalled bool) string {
-	left, leftStatus := identity{}, ""
-	statuses := map[identity]string{}
-	for _, e := range r.Entries {
-		statuses[identityOf(e.Revision)] = e.Revision.StatusAfter
-	}
-	for id, status := range statuses {
-		if status != "" && id.number > left.number {
-			left, leftStatus = id, status
-		}
-	}
-	known := slices.DeleteFunc(slices.Clone(live), func(l record) bool {
-		_, isOfRuns := statuses[l.identity]
-		return !isOfRuns && earlier[l.identity] == ""
-	})
-	switch last, lastKnown := newestOf(live), newestOf(known); {
-	case last.isUninstalled():
-		if wasInstalled && !isUninstalled(leftStatus) && !r.mayHaveUninstalled() {
-			return "it has been uninstalled since"
-		}
-	case last.identity != lastKnown.identity && (lastKnown.Object == nil || last.Label("status") != "deployed" ||
-		!hasSameContent(last, lastKnown)):
-		return fmt.Sprintf("revision %d has been made since", last.number)
-	}
-	return ""
-}
-
-// mayHaveUninstalled reports whether the runs' last write was to replace an uninstalled release, and may not have been made.
-func (r Release) mayHaveUninstalled() bool {
-	last := r.Entries[len(r.Entries)-1]
-	return last.Outcome == journal.InDoubt && slices.ContainsFunc(r.Entries, func(e history.Entry) bool {
-		return isUninstalled(e.Revision.StatusAfter)
-	})
-}
-
-// hasSameContent reports whether two revisions have the same chart version, values, manifest and hooks.
-func hasSameContent(a, b record) bool {
-	content := func(r record) []any {
-		revision, _ := object.Decode(helmrecord.JSON(r.Object)) // Helm refuses to work with a record that cannot be decoded.
-		parts := []any{revision.Get("chart", "metadata"), revision.Map("config"), revision["manifest"]}
-		for _, hook := range revision.MapsAt("hooks") {
-			parts = append(parts, hook["manifest"])
-		}
-		return parts
-	}
-	return a.identity == b.identity || object.Equal(content(a), content(b))
 }

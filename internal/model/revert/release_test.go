@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func helmRecord(t *testing.T, word string) object.Object {
 }
 
 func TestHowAReleaseGoesBack(t *testing.T) {
-	// Each write is BEFORE>AFTER.
+	// Each write is BEFORE>AFTER. +AFTER stands for a new revision, which is pending first.
 	const (
 		install   = ">1a:pending-install 1a:pending-install>1a:deployed"
 		upgrade   = ">2b:pending-upgrade 1a:deployed>1a:superseded 2b:pending-upgrade>2b:deployed"
@@ -53,20 +54,20 @@ func TestHowAReleaseGoesBack(t *testing.T) {
 		},
 		"an upgrade that was never made": {writes: ">2b:pending-upgrade", live: "1a:deployed", target: "1"},
 		"an upgrade that atomic took back": {
-			writes: ">2b:failed >3a:deployed 1a:deployed>1a:superseded", live: "1a:superseded 2b:failed 3a:deployed", target: "1",
+			writes: "+2b:failed +3a:deployed 1a:deployed>1a:superseded", live: "1a:superseded 2b:failed 3a:deployed", target: "1",
 		},
 		"a release that had failed is failed again": {
-			writes: ">2b:deployed 1a:failed>1a:superseded", live: "1a:superseded 2b:deployed", operation: Rollback, target: "1",
+			writes: "+2b:deployed 1a:failed>1a:superseded", live: "1a:superseded 2b:deployed", operation: Rollback, target: "1",
 			wasFailed: true,
 		},
 		"a record that history_max removed is restored": {
-			writes: "1a:deployed> >2b:deployed", live: "2b:deployed", operation: Rollback, target: "1", restore: "1",
+			writes: "1a:deployed> +2b:deployed", live: "2b:deployed", operation: Rollback, target: "1", restore: "1",
 		},
 		"a record that was removed later is a loss": {writes: upgrade, live: "2b:deployed", loss: "its revision 1"},
 		"a record that a task deleted is restored":  {writes: "1a:superseded>", live: "2b:deployed", target: "2", restore: "1"},
 		"an uninstall is installed again":           {writes: uninstall, operation: Install, target: "1", restore: "1"},
 		"an uninstall and an install": {
-			writes: uninstall + " >1b:deployed", live: "1b:deployed", operation: Upgrade, target: "1",
+			writes: uninstall + " +1b:deployed", live: "1b:deployed", operation: Upgrade, target: "1",
 		},
 		"a later revision conflicts": {
 			writes: upgrade, live: "1a:superseded 2b:superseded 3c:deployed", operation: Rollback, target: "1",
@@ -75,6 +76,31 @@ func TestHowAReleaseGoesBack(t *testing.T) {
 		"a later revision that repeats the run's": {
 			writes: upgrade, live: "1a:superseded 2b:superseded 3b:deployed", operation: Rollback, target: "1",
 		},
+		"a revision between two runs conflicts": {
+			writes: install + " +3c:deployed 2b:deployed>2b:superseded", live: "1a:superseded 2b:superseded 3c:deployed",
+			operation: Uninstall,
+			conflict:  "revision 2 has been made since",
+		},
+		"a revision between two upgrades is not the target": {
+			writes: upgrade + " +4d:deployed 3c:deployed>3c:superseded", live: "1a:superseded 2b:superseded 3c:superseded 4d:deployed",
+			operation: Rollback, target: "1", conflict: "revision 3 has been made since",
+		},
+		"a revision between two runs that repeats the first's": {
+			writes: upgrade + " +4d:deployed 3b:deployed>3b:superseded", live: "1a:superseded 2b:superseded 3b:superseded 4d:deployed",
+			operation: Rollback, target: "1",
+		},
+		"an install between an uninstall and an upgrade": {
+			writes: uninstall + " +2c:deployed 1b:deployed>1b:superseded", live: "1b:superseded 2c:deployed", operation: Upgrade,
+			target:   "1",
+			conflict: "revision 1 has been made since",
+		},
+		"a rollback to a restored record is rolled back": {
+			writes: ">1a:superseded +3a:deployed 2b:deployed>2b:superseded", live: "1a:superseded 2b:superseded 3a:deployed",
+			operation: Rollback, target: "2",
+		},
+		"a restored record is no first install": {
+			writes: ">1a:superseded", live: "1a:superseded 2b:deployed", target: "2", loss: "keeps the record of revision 1",
+		},
 		"a later uninstall conflicts": {
 			writes: upgrade, live: "1a:superseded 2b:uninstalled", operation: Install, target: "1",
 			conflict: "it has been uninstalled since",
@@ -82,7 +108,7 @@ func TestHowAReleaseGoesBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var release Release
-			for write := range strings.FieldsSeq(c.writes) {
+			for write := range strings.FieldsSeq(regexp.MustCompile(`\+(..)`).ReplaceAllString(c.writes, ">$1:pending $1:pending>$1")) {
 				before, after, _ := strings.Cut(write, ">")
 				e := history.Entry{Before: helmRecord(t, before), IsDeletion: after == "", Result: history.Result{Outcome: journal.Written}}
 				e.Revision = history.RevisionOf(e.Before, helmRecord(t, after))
