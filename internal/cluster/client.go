@@ -127,7 +127,7 @@ func (c *Client) Do(ctx context.Context, request Request) (body []byte, err erro
 		case fault == mayBeApplied && request.writes() && !request.dryRun:
 			return false, &NoResponseToWriteError{err}
 		}
-		return !request.noRetry || apierrors.IsTooManyRequests(err), err
+		return (!request.noRetry || apierrors.IsTooManyRequests(err)) && !isNotWorthRetrying(ctx, err), err
 	})
 	return body, err
 }

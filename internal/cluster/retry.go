@@ -71,6 +71,18 @@ func classifyTransport(err error) failureKind {
 	return permanent
 }
 
+type noRetryKey struct{}
+
+// WithoutRetriesIf returns a context in which a request is not retried after a fault for which isFinal returns true.
+func WithoutRetriesIf(ctx context.Context, isFinal func(error) bool) context.Context {
+	return context.WithValue(ctx, noRetryKey{}, isFinal)
+}
+
+func isNotWorthRetrying(ctx context.Context, err error) bool {
+	isFinal, isSet := ctx.Value(noRetryKey{}).(func(error) bool)
+	return isSet && isFinal(err)
+}
+
 // outage records when reads, and separately writes, began to fail. All requests share one retry window, so that a
 // lasting fault delays a task once and not once for each object.
 type outage struct {

@@ -64,6 +64,8 @@ func (h History) explainAccess(err error) error {
 	case apierrors.IsNotFound(err):
 		return fmt.Errorf("its namespace does not exist at %s; create it first, with 'kubectl create namespace %s'",
 			h.Store.Config().REST.Host, namespace)
+	case servertext.IsWebhookUnreachable(err):
+		return fmt.Errorf("%w; delete that webhook's configuration, or exempt the namespace %s from it", err, namespace)
 	case servertext.IsForbiddenByRBAC(err):
 		user := cmp.Or(servertext.DeniedUser(cluster.StatusOfError(err)), "USER")
 		return fmt.Errorf("%w; grant the rights that a history needs, with 'kubectl create role hawser-history --namespace %s "+

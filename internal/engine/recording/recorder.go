@@ -89,10 +89,11 @@ func (r *Recorder) notStored(cause error) error {
 		r.Session.explainAccess(cause))}
 }
 
-// Close stores the remaining results. If that fails, their writes stay in doubt, and can still be undone.
+// Close stores the remaining results, also without the lock, so that a write that was not made is not undone.
+// If that fails, their writes stay in doubt, and can still be undone.
 func (r *Recorder) Close(ctx context.Context) error {
 	batch := r.add(func(*history.Batch) {})
-	if len(batch.Results) == 0 || r.lost != nil || r.Session.Number == 0 {
+	if len(batch.Results) == 0 || r.Session.Number == 0 {
 		return nil
 	}
 	return r.store(context.WithoutCancel(ctx), batch)
@@ -118,12 +119,13 @@ func (r *Recorder) store(ctx context.Context, batch *nextBatch) error {
 	r.next = nil
 	r.mu.Unlock()
 	batch.isTaken = true
-	if batch.err = r.lost; batch.err == nil {
+	if batch.err = r.lost; batch.err == nil || len(batch.Entries) == 0 {
 		batch.err = r.send(ctx, batch.Batch)
 	}
 	if _, isLost := errors.AsType[*lease.LostError](batch.err); isLost {
 		r.lost = batch.err
-	} else if batch.err != nil {
+	}
+	if batch.err != nil {
 		r.add(func(b *history.Batch) { b.Results = append(b.Results, batch.Results...) })
 	}
 	return batch.err

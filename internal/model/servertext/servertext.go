@@ -42,6 +42,11 @@ func IsTransientRejection(err error) bool {
 	return containsAny(statusOf(err).Message, "failed calling webhook", "status unknown for quota", `serviceaccount "default" not found`)
 }
 
+// IsWebhookUnreachable reports whether a request failed because the server could not call an admission webhook.
+func IsWebhookUnreachable(err error) bool {
+	return strings.Contains(statusOf(err).Message, "failed calling webhook")
+}
+
 // IsPermanentServerError reports whether an error is caused by the request itself, although the server may give it
 // a status of 500. A retry would fail in the same way.
 func IsPermanentServerError(err error) bool {

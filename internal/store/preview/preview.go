@@ -112,7 +112,7 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.SendRe
 	if err != nil {
 		return mutation.SendResult{}, err
 	}
-	result, err := l.previewWithManagedFields(ctx, e, remembered, m)
+	result, err := l.previewWithManagedFields(cluster.WithoutRetriesIf(ctx, l.mayBeFromChangedWebhook), e, remembered, m)
 	if err != nil {
 		return result, err
 	}
@@ -249,6 +249,15 @@ func (e entry) after(m mutation.Mutation) (object.Object, error) {
 		return predict.ObjectAfterReapply(e.Now, last, m)
 	}
 	return predict.ObjectAfterWrite(e.Now, m)
+}
+
+// mayBeFromChangedWebhook reports whether a dry run has failed to call a webhook, after the preview has changed or deleted
+// one. That may be how the run mends it, so waiting for the webhook would only delay each object's prediction.
+func (l *Layer) mayBeFromChangedWebhook(refusal error) bool {
+	changesWebhook := func(c mutation.Change) bool {
+		return c.Group() == "admissionregistration.k8s.io" && c.Action != mutation.Create
+	}
+	return servertext.IsWebhookUnreachable(refusal) && slices.ContainsFunc(l.previewed.changesSoFar(), changesWebhook)
 }
 
 // reasonToPredict explains why the real run may accept a write that the dry run rejected, for example because an
