@@ -55,9 +55,10 @@ func (c *Connection) customResourceDefinition(ctx context.Context, resource obje
 }
 
 // withReadOnlyHint adds advice to use --read-only when a preview's dry run failed because the user may not write.
-// Kubernetes requires the same rights for a dry run as for the real write.
+// Kubernetes requires the same rights for a dry run as for the real write. A preview that is recorded is followed by its real run,
+// which needs those rights anyway.
 func (s *Store) withReadOnlyHint(err error) error {
-	if s.Mode != Preview || s.ReadOnly || !servertext.IsUnauthorizedWrite(err) {
+	if s.Mode != Preview || s.ReadOnly || s.Record != nil || !servertext.IsUnauthorizedWrite(err) {
 		return err
 	}
 	return fmt.Errorf("%w; a dry run needs the right to write, so to preview without it use --read-only, "+

@@ -153,6 +153,8 @@ func TestAHolderThatHasLostTheLockWritesNothingMore(t *testing.T) {
 	Contains(t, s.apply(2, "--undo-on-failure"), "this run has lost the lock "+s.history+" to the thief")
 	Equal(t, "the ConfigMaps", s.ObjectNames(t, "ConfigMap", s.ns), []string{"c000"})
 	Equal(t, "the lock's holder", s.lockHolder(), "the thief")
+	list, _ := s.expect(0, "history")
+	Contains(t, list, "1 created")
 	s.expireLock()
 	s.undo(0, "")
 	Equal(t, "the ConfigMaps after the undo", s.ObjectNames(t, "ConfigMap", s.ns), []string{})

@@ -1,9 +1,12 @@
 package preview
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -26,10 +29,7 @@ func TestAPolicyThatRefusesOneObjectDoesNotBlockTheRestOfAnUndo(t *testing.T) {
   metadata: {name: %[1]s}
   spec: {policyName: %[1]s, validationActions: [Deny]}`, s.ns)
 	s.record(configMap("ns", "one", "2") + configMap("ns", "two", "2"))
-	Eventually(t, "the policy", func() bool {
-		return exec.Command(KubectlPath(t), "--kubeconfig", s.Kubeconfig, "-n", s.ns, "patch", "configmap", "one", "--dry-run=server",
-			"-p", `{"data": {"k": "1"}}`).Run() != nil
-	})
+	Eventually(t, "the policy", func() bool { return s.refusesValue("1") })
 	Contains(t, s.undo(0, ""), "Only part of run 1", "ConfigMap "+s.ns+"/one: the server refuses to take it back", "no downgrades")
 	Equal(t, "the ConfigMaps", s.ObjectNames(t, "ConfigMap", s.ns), []string{"one"})
 }
@@ -85,4 +85,46 @@ func TestARunThatFailsWithoutARecordSaysSo(t *testing.T) {
 	for _, printed := range []string{printed, s.apply(2, "")} {
 		Contains(t, printed, "The history "+s.history+" has no record of this run")
 	}
+}
+
+func TestAnUndoGetsPastTheAdmissionThatItsRunHasAdded(t *testing.T) {
+	s := newRecordedSite(t)
+	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: one}, data: {k: old}}")
+	s.record(configMap("ns", "one", "new") + `
+- k8s:
+    definition:
+      apiVersion: admissionregistration.k8s.io/v1
+      kind: ValidatingWebhookConfiguration
+      metadata: {name: "{{ ns }}"}
+      webhooks:
+        - name: dead.example.com
+          clientConfig: {url: "https://127.0.0.1:1"}
+          sideEffects: None
+          admissionReviewVersions: [v1]
+          namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: "{{ ns }}"}}
+          rules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps]}]`)
+	Eventually(t, "the webhook", func() bool { return s.refusesValue("old") })
+	// The API server can go on enforcing a policy for a moment after its deletion.
+	var dryRuns, writes atomic.Int32
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		switch isPatch := r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/configmaps/one"); {
+		case isPatch && !IsWrite(r):
+			dryRuns.Add(1)
+		case isPatch && writes.Add(1) <= 2:
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusForbidden)
+			_, _ = io.WriteString(w, `{"kind": "Status", "apiVersion": "v1", "code": 403, "message": "ValidatingAdmissionPolicy denied"}`)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+	undo := s.withoutAnsible("undo --yes")
+	undo.Env = undo.Env[:1] // The usual retry window applies.
+	Equal(t, "the exit code, the value and the dry runs", []any{undo.wait(), s.data("one")["k"], dryRuns.Load()}, []any{0, "old", 1})
+}
+
+// refusesValue reports whether admission refuses a value for the ConfigMap one.
+func (s *site) refusesValue(value string) bool {
+	return exec.Command(KubectlPath(s), "--kubeconfig", s.Kubeconfig, "-n", s.ns, "patch", "configmap", "one", "--dry-run=server",
+		"-p", `{"data": {"k": "`+value+`"}}`).Run() != nil
 }

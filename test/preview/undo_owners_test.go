@@ -82,3 +82,32 @@ func TestAnOlderClaimThatWentWithARecreatedOwnerIsNamed(t *testing.T) {
 	s.awaitClaims(0)
 	Contains(t, s.undo(0, "1"), "PersistentVolumeClaim "+s.ns+"/data-db-0: its data")
 }
+
+func TestTheClaimsThatAStatefulSetLeavesBehindAreNamed(t *testing.T) {
+	s := newRecordedSite(t)
+	retaining := func(replicas int) string {
+		return "\n- k8s: {namespace: '{{ ns }}', definition: " +
+			strings.NewReplacer("\n", "", "Delete", "Retain").Replace(statefulSet(replicas)) + "}"
+	}
+	s.record(retaining(1))
+	s.awaitClaims(1)
+	s.record(retaining(2))
+	s.awaitClaims(2)
+	printed := s.undo(0, "")
+	Contains(t, printed, "Only part of run 2", "PersistentVolumeClaim "+s.ns+"/data-db-1: it was made for StatefulSet")
+	Lacks(t, printed, "data-db-0")
+	Contains(t, s.undo(0, "1"), "data-db-0: it was made for", "data-db-1: it was made for")
+}
+
+func TestTheHooksOfAnUndoDeleteNoClaim(t *testing.T) {
+	s := newRecordedSite(t)
+	release := s.chart(valueChart + "\n---\n" + claim("data, annotations: {helm.sh/hook: 'pre-install,pre-rollback'} "))
+	s.record(release("values: {k: old}"))
+	uid := s.Get(t, object.PersistentVolumeClaim, s.ns, "data").UID()
+	for _, task := range []string{release("values: {k: new}"), "\n- helm: {name: app, namespace: '{{ ns }}', state: absent}"} {
+		s.record(task)
+		Contains(t, s.undo(0, ""), "is done.")
+		Equal(t, "the claim and the value", []any{s.Get(t, object.PersistentVolumeClaim, s.ns, "data").UID(), s.data("charted")["k"]},
+			[]any{uid, "old"})
+	}
+}

@@ -35,7 +35,11 @@ func (w *objectWriter) revert(ctx context.Context) error {
 	if _, isLeft := w.leftAlone.Load(ref.ID()); isLeft || w.spared[ref.ID()] || w.object.MustNotBeMadeAgain() {
 		return nil
 	}
-	return w.store.Retry(ctx, store.IsWriteConflict, func(first bool) error {
+	// The preview has passed, so a denial is likely to come from a policy that the undo has just deleted or changed.
+	isPassing := func(err error) bool {
+		return store.IsWriteConflict(err) || !w.store.IsPreview() && servertext.IsFromAdmissionPolicy(cluster.StatusOfError(err))
+	}
+	return w.store.Retry(ctx, isPassing, func(first bool) error {
 		if !first {
 			if err := w.read(ctx, []revert.Object{w.object}); err != nil {
 				return err
@@ -130,6 +134,8 @@ func (w *objectWriter) delete(ctx context.Context, live object.Object) error {
 		} else if err != nil || !e.Response.IsTerminating() {
 			return err
 		}
+	} else {
+		w.note(&w.findings.StillBeingDeleted, live.Ref(), "its deletion has begun"+heldBy(live))
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

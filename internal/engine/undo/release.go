@@ -85,11 +85,14 @@ func (p *pass) restoreRecords(ctx context.Context, request ReleaseRequest) (hasP
 
 func (p *pass) runHelm(ctx context.Context, request ReleaseRequest, objects []revert.Object) error {
 	request.ReasonToSpare = func(live object.Object) string {
-		for _, kept := range prune.SpareData(ctx, p.store, p.PruneKinds, []object.Object{live}, nil) {
-			p.spare(live, kept.Reason)
-			return kept.Reason
+		kept := prune.SpareData(ctx, p.store, p.PruneKinds, []object.Object{live}, nil)
+		if len(kept) == 0 {
+			return ""
 		}
-		return ""
+		if live.Annotation(object.HelmHookAnnotation) == "" { // A hook that is kept is not something that the runs left.
+			p.spare(live, kept[0].Reason)
+		}
+		return kept[0].Reason
 	}
 	if request.Conflict == "" {
 		request.RevertObjects = func() (bool, error) {

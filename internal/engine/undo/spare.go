@@ -4,12 +4,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/engine/prune"
 	"github.com/hawser-k8s/hawser/internal/model/history"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/revert"
+	"github.com/hawser-k8s/hawser/internal/store/cascade"
 )
 
 // chooseSpared decides which of the objects that the runs created are not deleted: those that pruning would spare for their
@@ -66,6 +71,33 @@ func (p *pass) findAdopted(ctx context.Context, owner object.Object, targets map
 func (p *pass) spare(live object.Object, reason string) {
 	p.spared[live.Ref().ID()] = true
 	p.note(&p.findings.Spared, live.Ref(), reason)
+}
+
+// noteLeftClaims names the claims that Kubernetes has made for the replicas that the runs added to a StatefulSet, and keeps.
+func (p *pass) noteLeftClaims(ctx context.Context, all []revert.Object) error {
+	claims := map[string][]object.Object{} // by namespace
+	for _, o := range all {
+		set := p.liveOf(o)
+		if set.GroupKind() != "StatefulSet.apps" || len(set.List("spec", "volumeClaimTemplates")) == 0 || p.spared[o.Ref.ID()] {
+			continue
+		}
+		if _, isListed := claims[o.Ref.Namespace]; !isListed {
+			found, err := p.store.Find(ctx, object.MustBuiltinResource(object.PersistentVolumeClaim),
+				cluster.Query{Namespace: o.Ref.Namespace})
+			if claims[o.Ref.Namespace] = found; err != nil && !apierrors.IsForbidden(err) {
+				return err
+			}
+		}
+		// The times have whole seconds, and the clock's offset is known to half a second.
+		since, target := o.Entries[0].Stored.Add(-time.Second).UTC().Format(time.RFC3339), o.Revert(set).Target
+		for _, claim := range claims[o.Ref.Namespace] {
+			_, isOfRuns := p.entriesByID[claim.Ref().ID()]
+			if !isOfRuns && claim.String("metadata", "creationTimestamp") >= since && cascade.IsLeftBehind(claim.Ref(), set, target) {
+				p.note(&p.findings.Spared, claim.Ref(), fmt.Sprintf("it was made for %s; delete it if its data is not needed", o.Ref))
+			}
+		}
+	}
+	return nil
 }
 
 // spareClaims changes an object's next states in place, so that they delete no claim unless PruneKinds allows that. A StatefulSet

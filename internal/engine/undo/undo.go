@@ -38,7 +38,9 @@ type Findings struct {
 	Losses    []string // what cannot come back
 	Spared    []string // what the runs created, and is left in place
 	Conflicts []string // the later changes that the undo overwrites
-	Releases  []mutation.ReleaseChange
+	// StillBeingDeleted has the objects whose deletion began before the undo, and for which it waits.
+	StillBeingDeleted []string
+	Releases          []mutation.ReleaseChange
 }
 
 // Undo takes back some runs' writes.
@@ -91,7 +93,7 @@ func (u *Undo) Run(ctx context.Context, s *store.Store) (Findings, error) {
 		positions: map[string]int{}, spared: map[string]bool{}, deletedUIDs: map[string]bool{}, live: map[string]object.Object{},
 	}
 	err := p.run(ctx)
-	for _, lines := range []*[]string{&p.findings.Losses, &p.findings.Spared, &p.findings.Conflicts} {
+	for _, lines := range []*[]string{&p.findings.Losses, &p.findings.Spared, &p.findings.Conflicts, &p.findings.StillBeingDeleted} {
 		slices.Sort(*lines)
 		*lines = slices.Compact(*lines)
 	}
@@ -121,6 +123,9 @@ func (p *pass) run(ctx context.Context) error {
 		p.note(&p.findings.Losses, o.Ref, o.Losses(p.liveOf(o))...)
 	}
 	p.chooseSpared(ctx, all)
+	if err := p.noteLeftClaims(ctx, all); err != nil {
+		return err
+	}
 	for _, step := range p.steps {
 		p.current.Store(&step)
 		revertStep := p.revertPlainStep

@@ -60,7 +60,11 @@ func (h *hooks) mayDelete(info *resource.Info) bool {
 		documents, _ := d.inventory.ParseManifest(rev.Manifest) // Helm has already parsed this manifest.
 		manifest = append(manifest, revision.ObjectsOf(documents)...)
 	}
-	reason := d.rules(manifest).ReasonToKeepHook(objectOf(info), h.live(info), d.progress.created(ref))
+	live, isNew := h.live(info), d.progress.created(ref)
+	reason := d.rules(manifest).ReasonToKeepHook(objectOf(info), live, isNew)
+	if reason == "" && d.reasonToKeep != nil && live != nil && !isNew {
+		reason = d.reasonToKeep(live)
+	}
 	if h.kept[ref.ID()] = reason != ""; reason != "" {
 		d.client.Warn(fmt.Sprintf("%s: the hook %s is updated in place and not deleted, because %s", d.client.Release, ref, reason))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
+	"github.com/hawser-k8s/hawser/internal/model/schemadiff"
 )
 
 // Losses returns what no undo of the writes can bring back, each as the end of a sentence about the object. live may be nil.
@@ -39,7 +40,7 @@ func (o Object) Losses(live object.Object) (losses []string) {
 		losses = append(losses, "its token, for which Kubernetes issues a new one")
 	}
 	if kind := o.Ref.GroupKind(); kind == object.CRD {
-		losses = append(losses, o.droppedVersions()...)
+		losses = append(losses, slices.Concat(o.droppedVersions(), o.droppedFields())...)
 	}
 	if slices.ContainsFunc(o.Entries, func(e history.Entry) bool { return e.Ref.APIVersion != o.Ref.APIVersion && e.Before != nil }) {
 		losses = append(losses, "it was written in several API versions, so a field that they name differently may stay as it is")
@@ -82,6 +83,19 @@ func (o Object) droppedVersions() (losses []string) {
 		}
 	}
 	return losses
+}
+
+// droppedFields names the fields that the server prunes from each object that is written while its CRD lacks them.
+func (o Object) droppedFields() []string {
+	for _, e := range o.Entries {
+		if first := o.Entries[0].Before; first != nil && e.After != nil {
+			if diff := schemadiff.Compare(first, e.After); diff != nil && len(diff.Removed) > 0 {
+				return []string{fmt.Sprintf("what its objects held in dropped fields, such as %s, if they have been written since",
+					diff.Removed[0].Path)}
+			}
+		}
+	}
+	return nil
 }
 
 // KeepIrreversibleFields changes a target in place, so that it leaves alone what the server does not let an update take back.

@@ -17,6 +17,10 @@ func expectLine(t *testing.T, lines []string, want string) {
 
 func TestWhatCannotComeBackOfAnObject(t *testing.T) {
 	type entries = []history.Entry
+	withFields := func(fields string) string {
+		return crd + ", spec: {versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {" + fields +
+			"}}}}]}"
+	}
 	const suspended = job + ", spec: {suspend: true}"
 	for name, c := range map[string]struct {
 		entries    entries
@@ -45,6 +49,8 @@ func TestWhatCannotComeBackOfAnObject(t *testing.T) {
 		"a finalizer that was taken off": {
 			entries{written(t, "metadata: {deletionTimestamp: x}", "data: {}")}, "", "already being deleted",
 		},
+		"a dropped field": {entries{written(t, withFields("a: {}, b: {}"), withFields("a: {}"))}, crd, "dropped fields, such as b"},
+		"an added field":  {entries{written(t, withFields("a: {}"), withFields("a: {}, b: {}"))}, crd, ""},
 		"a dropped version": {
 			entries{written(t, crd+", spec: {versions: [{name: v1}, {name: v2}]}", crd+", spec: {versions: [{name: v2}]}")}, crd,
 			"the dropped version v1",

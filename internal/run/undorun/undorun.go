@@ -138,6 +138,7 @@ func (r *Run) verdict(findings undo.Findings) *report.UndoVerdict {
 	return &report.UndoVerdict{
 		Runs: r.Session.Run.Undoes.String(), IsForced: r.Options.Force,
 		CannotComeBack: masked(losses), LeftInPlace: masked(findings.Spared), Conflicts: masked(findings.Conflicts),
+		StillBeingDeleted: masked(findings.StillBeingDeleted),
 	}
 }
 

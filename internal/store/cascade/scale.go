@@ -83,6 +83,16 @@ func dropsReplicas(before, after object.Object) bool {
 	return first < end && (!hasReplica(after, first) || !hasReplica(after, end-1))
 }
 
+// IsLeftBehind reports whether a claim is one of a StatefulSet's, which Kubernetes keeps although the set's next state has no
+// replica for it. next is nil if the set is deleted.
+func IsLeftBehind(claim object.Ref, set, next object.Object) bool {
+	ordinal, isOurs := ordinalOf(set, claim)
+	if next == nil {
+		return isOurs && set.String("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") != "Delete"
+	}
+	return isOurs && !hasReplica(next, ordinal) && !deletesWhenScaled(next)
+}
+
 // ordinalOf returns the replica ordinal of a claim if the claim belongs to the StatefulSet. Such claims are named
 // TEMPLATE-SET-ORDINAL, as in data-db-0.
 func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {

@@ -18,6 +18,7 @@ func TestAnUndoIsCalledWholeOnlyIfItIs(t *testing.T) {
 		"Undo of only part of run 1: COUNTS": {UndoVerdict{CannotComeBack: one}, true},
 		"Nothing of run 1 is left to undo.":  {UndoVerdict{}, false},
 
+		"The undo of run 1 only waits for deletions that have begun.":         {UndoVerdict{StillBeingDeleted: one}, false},
 		"Part of run 1 is not undone, and nothing more is written.":           {UndoVerdict{LeftInPlace: one}, false},
 		"Later changes conflict with the undo of run 1. With --force: COUNTS": {UndoVerdict{Conflicts: one}, true},
 	} {

@@ -10,6 +10,8 @@ type UndoVerdict struct {
 	// Conflicts has the later changes that are in the way. IsForced is set if the undo overwrites them.
 	Conflicts []string `json:"conflicts"`
 	IsForced  bool     `json:"forced"`
+	// StillBeingDeleted has the objects whose deletion had begun before the undo, and for which it waits.
+	StillBeingDeleted []string `json:"stillBeingDeleted"`
 }
 
 // IsWhole reports whether the undo takes back all that the runs did.
@@ -23,6 +25,8 @@ func (u *UndoVerdict) headline(counts string, hasChanges bool) string {
 	switch {
 	case u.IsBlocked():
 		return "Later changes conflict with the undo of " + u.Runs + ". With --force: " + counts
+	case !hasChanges && len(u.StillBeingDeleted) > 0:
+		return "The undo of " + u.Runs + " only waits for deletions that have begun."
 	case !hasChanges && u.IsWhole():
 		return "Nothing of " + u.Runs + " is left to undo."
 	case !hasChanges:
@@ -45,7 +49,10 @@ func (u *UndoVerdict) findings() []finding {
 	if u.IsForced {
 		conflicts = "Overwritten, because of --force"
 	}
-	return []finding{{"Cannot come back", losses}, {"Left in place", lines(u.LeftInPlace)}, {conflicts, lines(u.Conflicts)}}
+	return []finding{
+		{"Cannot come back", losses}, {"Left in place", lines(u.LeftInPlace)}, {conflicts, lines(u.Conflicts)},
+		{"Still being deleted", lines(u.StillBeingDeleted)},
+	}
 }
 
 // forJSON returns the verdict with empty lists in place of nulls.
@@ -53,5 +60,6 @@ func (u *UndoVerdict) forJSON() *UndoVerdict {
 	if u == nil {
 		return nil
 	}
-	return &UndoVerdict{u.Runs, notNull(u.CannotComeBack), notNull(u.LeftInPlace), notNull(u.Conflicts), u.IsForced}
+	return &UndoVerdict{u.Runs, notNull(u.CannotComeBack), notNull(u.LeftInPlace), notNull(u.Conflicts), u.IsForced,
+		notNull(u.StillBeingDeleted)}
 }
