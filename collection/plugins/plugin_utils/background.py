@@ -23,7 +23,8 @@ class BackgroundWork:
         # The background processes wait for the first pipe to close, which happens even if Ansible is killed. The second
         # pipe carries their messages, and closes when they have all exited.
         self.open_until_end, self._running = os.pipe()
-        self._messages, self._working = os.pipe()
+        reader, self._working = os.pipe()
+        self._messages = reader
 
     def fork_worker(self, work: Callable[[], None]) -> None:
         """Calls `work` in a detached copy of this worker."""

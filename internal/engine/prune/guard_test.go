@@ -73,7 +73,9 @@ func TestHolder(t *testing.T) {
 		"a member's CRD":         {fmt.Sprintf(crd, "Gadget"), "still in the set"},
 		"another CRD":            {fmt.Sprintf(crd, "Widget"), ""},
 		"a member's owner":       {"{apiVersion: v1, kind: ConfigMap, metadata: {uid: owner}}", "it owns Gadget used/g"},
-	}.check(t, keepIfContainsMember, facts{parent: configMaps.RefTo("home", "set"), kept: []object.Object{staying}})
+	}.check(t, keepIfContainsMember, facts{
+		parent: configMaps.RefTo("home", "set"), kept: []object.Object{staying}, keptAre: "still in the set",
+	})
 }
 
 func TestHelmOwned(t *testing.T) {
