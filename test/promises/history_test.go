@@ -32,7 +32,11 @@ func recordHistory(t *testing.T, folder string) {
 	release.ansible.Dir = t.TempDir()
 	play := func(tasks string) {
 		WriteFile(t, release.ansible.Dir, "site.yml", "- hosts: localhost\n  gather_facts: false\n  tasks:"+tasks)
-		release.ansible.RunPlaybook(t, "site.yml")
+		command := release.ansible.Command(t, "ansible-playbook", "site.yml")
+		command.Dir = release.ansible.Dir
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
 	}
 	helm := "\n  - kubernetes.core.helm: {name: app, namespace: stored, chart_ref: " + testdata(t, "chart")
 	play(helm + `, values: {greeting: first}}
@@ -54,7 +58,7 @@ func TestAHistoryIsStillListedAndUndone(t *testing.T) {
 		}
 		c := DedicatedCluster(t)
 		now := install(t, HawserBinary(t), restore(t, c, folder, historyFile))
-		Contains(t, now.hawser(0, "playbook", "history", historyName), "succeeded   1 updated, 1 deleted",
+		Contains(t, now.hawser(0, "playbook", "history", historyName), "succeeded   2 updated, 1 deleted",
 			"unfinished  1 created, 1 updated")
 		Contains(t, now.hawser(0, "playbook", "history", historyName, "1"), "a script", "upgrade stored/app", "greeting: second")
 		Contains(t, now.hawser(0, "playbook", "undo", historyName, "1", "--yes"), "what no guard saw: a script", "rollback stored/app")
