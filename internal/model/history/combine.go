@@ -55,24 +55,22 @@ func Combine(batches []Batch) (Batch, error) {
 	return final, nil
 }
 
-// sortWritesOfEachObject puts the writes to one object in the order of the resourceVersions that they started from. The
-// forks of one task race, so the call that started first may have written last.
+// sortWritesOfEachObject puts the writes to one object in the order of their resourceVersions. The forks of one task race, so the
+// call that started first may have written last.
 func sortWritesOfEachObject(entries []Entry) {
 	type write struct {
 		Entry
-		version int64
+		version int64 // the object's resourceVersion just before the write, or one that sorts the same
 	}
 	places, writes := map[string][]int{}, map[string][]write{}
 	for i, e := range entries {
-		id := e.Ref.ID()
-		version, err := strconv.ParseInt(e.Before.ResourceVersion(), 10, 64)
-		if e.Before == nil && e.Outcome == journal.Written { // A creation comes before any write that has read its result.
-			version, err = strconv.ParseInt(e.After.ResourceVersion(), 10, 64)
-			version--
+		id, version := e.Ref.ID(), versionOf(e.Before)
+		if e.Outcome == journal.Written {
+			version = max(version, versionOf(e.After)-1)
 		}
 		// A write without a version keeps its place, as does a write that follows another of the same call.
 		if earlier := writes[id]; len(earlier) > 0 {
-			if last := earlier[len(earlier)-1]; err != nil || last.Source.Call == e.Source.Call {
+			if last := earlier[len(earlier)-1]; version == 0 || last.Source.Call == e.Source.Call {
 				version = max(version, last.version)
 			}
 		}
@@ -81,9 +79,23 @@ func sortWritesOfEachObject(entries []Entry) {
 	for id, own := range writes {
 		slices.SortStableFunc(own, func(a, b write) int { return cmp.Compare(a.version, b.version) })
 		for i, place := range places[id] {
-			entries[place] = own[i].Entry
+			if entries[place] = own[i].Entry; i > 0 && hasReadBefore(own[i].Entry, own[i-1].Entry) {
+				entries[place].Before = own[i-1].After
+			}
 		}
 	}
+}
+
+// versionOf returns an object's resourceVersion, or 0.
+func versionOf(o object.Object) int64 {
+	version, _ := strconv.ParseInt(o.ResourceVersion(), 10, 64)
+	return version
+}
+
+// hasReadBefore reports whether a write without a precondition was made on top of another, but had read its object before that.
+func hasReadBefore(e, previous Entry) bool {
+	return e.Outcome == journal.Written && previous.Outcome == journal.Written && e.Before != nil &&
+		e.Before.UID() == previous.After.UID() && versionOf(e.Before) < versionOf(previous.After)
 }
 
 // ByCall groups entries by the call that made them. The calls are in the order of their first entries.

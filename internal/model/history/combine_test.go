@@ -59,6 +59,23 @@ func TestBatchesAreCombinedInTheOrderOfTheWrites(t *testing.T) {
 	}
 }
 
+// kubectl's patches have no precondition, so several forks can start from one state, and all succeed.
+func TestRacingWritesEachStartWhereTheLastOneEnded(t *testing.T) {
+	var batches []Batch
+	for call, version := range map[string]int{"a": 8, "b": 6, "c": 7} {
+		e := made(update(t, call, 0, "x", 5))
+		e.After = update(t, call, 0, "x", version).Before
+		batches = append(batches, Batch{Call: call, Entries: []Entry{e}})
+	}
+	combined, err := Combine(batches)
+	Must(t, err)
+	var steps []string
+	for _, e := range combined.Entries {
+		steps = append(steps, e.Before.String("data", "k")+">"+e.After.String("data", "k"))
+	}
+	Equal(t, "the writes", steps, []string{"v5>v6", "v6>v7", "v7>v8"})
+}
+
 func TestWhichRunsNeedNoRecord(t *testing.T) {
 	record := func(number int, before, after string) Entry {
 		return made(Entry{
