@@ -1,4 +1,4 @@
-// Package helmrecord reads the Secrets and ConfigMaps in which Helm stores the revisions of a release, without linking
+// Package helmrecord reads and edits the Secrets and ConfigMaps in which Helm stores the revisions of a release, without linking
 // Helm.
 package helmrecord
 
@@ -40,6 +40,27 @@ func DeployedAt(record object.Object) string {
 		}
 	}
 	return ""
+}
+
+// WithStatus returns a copy of a record whose revision has another status.
+func WithStatus(record object.Object, status string) object.Object {
+	revision, err := object.Decode(JSON(record))
+	if err != nil || record.Label("status") == status { // Helm cannot use a damaged record, whatever its status.
+		return record
+	}
+	revision.Set(status, "info", "status")
+	var zipped bytes.Buffer
+	writer := gzip.NewWriter(&zipped)
+	_, _ = writer.Write(object.CanonicalJSON(revision)) // Writing to a bytes.Buffer never fails.
+	_ = writer.Close()
+	encoded := base64.StdEncoding.EncodeToString(zipped.Bytes())
+	if record.GroupKind() == object.Secret {
+		encoded = base64.StdEncoding.EncodeToString([]byte(encoded))
+	}
+	record = record.Copy()
+	record.Set(encoded, "data", "release")
+	record.Set(status, "metadata", "labels", "status")
+	return record
 }
 
 // open returns a reader of a record's JSON, which is empty if the record is damaged. Helm stores gzipped JSON in base64,

@@ -99,19 +99,22 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 	wasInstalled := !isUninstalled(earlier[target])
 	reversal.Conflict = cmp.Or(r.changeBetweenRuns(live, earlier), r.laterChange(live, earlier, wasInstalled))
 	deleted := r.deletedAmong(earlier)
-	wasRemoved := newestOf(live).isUninstalled()
-	if last := newestOf(live); !wasInstalled && last.Object != nil && last.Label("status") != "uninstalled" {
-		reversal.Operation, reversal.KeepsHistory = Uninstall, len(earlier) > 0
-	}
-	for _, old := range deleted {
-		// An old record that Helm has removed for history_max stays away, as it would after any rollback.
-		isNeeded := wasRemoved || old.identity == target || !r.isDeletedByHelm(old.identity)
-		if isNeeded && !slices.ContainsFunc(live, func(l record) bool { return l.number == old.number }) {
-			reversal.Restore, live = append(reversal.Restore, old.Object), append(live, old)
-		}
-	}
+	restored := r.recordsToRestore(live, deleted, earlier, target)
 	if !wasInstalled {
+		for _, old := range restored {
+			reversal.Restore = append(reversal.Restore, helmrecord.WithStatus(old.Object, earlier[old.identity]))
+		}
+		isKept := slices.ContainsFunc(slices.Concat(live, restored), func(l record) bool { return l.identity == target })
+		if len(earlier) > 0 && !isKept {
+			reversal.Loss = "the kept records of its earlier uninstall"
+		}
+		if last := newestOf(live); last.Object != nil && last.Label("status") != "uninstalled" {
+			reversal.Operation, reversal.KeepsHistory = Uninstall, isKept
+		}
 		return reversal
+	}
+	for _, old := range restored {
+		reversal.Restore, live = append(reversal.Restore, old.Object), append(live, old)
 	}
 	all := slices.Concat(live, deleted)
 	i := slices.IndexFunc(all, func(candidate record) bool { return candidate.identity == target })
@@ -137,6 +140,17 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 		reversal.Operation = Upgrade
 	}
 	return reversal
+}
+
+// recordsToRestore chooses among the deleted records. An old record that Helm has removed for history_max stays away, as it would
+// after any rollback. So does a record that would take the place of a later install's, or count as newer than it.
+func (r Release) recordsToRestore(live, deleted []record, earlier map[identity]string, target identity) []record {
+	last := newestOf(live)
+	return slices.DeleteFunc(slices.Clone(deleted), func(old record) bool {
+		isNeeded := last.isUninstalled() || old.identity == target || !r.isDeletedByHelm(old.identity)
+		outranksInstall := !last.isUninstalled() && earlier[last.identity] == "" && old.number > last.number
+		return !isNeeded || outranksInstall || slices.ContainsFunc(live, func(l record) bool { return l.number == old.number })
+	})
 }
 
 // restoresRecord reports whether a write creates the record of an earlier revision again. A new revision starts as pending.

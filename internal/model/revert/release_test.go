@@ -101,6 +101,15 @@ func TestHowAReleaseGoesBack(t *testing.T) {
 		"a restored record is no first install": {
 			writes: ">1a:superseded", live: "1a:superseded 2b:deployed", target: "2", loss: "keeps the record of revision 1",
 		},
+		"a kept record that was purged is restored": {
+			writes: "+2b:deployed 1a:uninstalled>1a:superseded 1a:superseded> 2b:deployed>", restore: "1",
+		},
+		"an old record must not outrank a new install": {
+			writes: "3a:deployed>3a:uninstalling 3a:uninstalling> +1b:deployed", live: "1b:deployed", operation: Upgrade, target: "3",
+		},
+		"a kept record must not outrank a new install": {
+			writes: "2a:uninstalled> +1b:deployed", live: "1b:deployed", operation: Uninstall, loss: "the kept records",
+		},
 		"a later uninstall conflicts": {
 			writes: upgrade, live: "1a:superseded 2b:uninstalled", operation: Install, target: "1",
 			conflict: "it has been uninstalled since",
