@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -127,4 +128,45 @@ func TestAnUndoGetsPastTheAdmissionThatItsRunHasAdded(t *testing.T) {
 func (s *site) refusesValue(value string) bool {
 	return exec.Command(KubectlPath(s), "--kubeconfig", s.Kubeconfig, "-n", s.ns, "patch", "configmap", "one", "--dry-run=server",
 		"-p", `{"data": {"k": "`+value+`"}}`).Run() != nil
+}
+
+func TestWithoutAPlanACommandThatCannotBeRecordedRunsAsUsualAndIsNamed(t *testing.T) {
+	s := newRecordedSite(t)
+	s.record(`
+- {name: Missing, shell: "oc whoami || kubectl -n {{ ns }} create configmap recorded"}
+- {name: Hidden flag, shell: "F=--log-flush-frequency=1s; kubectl -n {{ ns }} create configmap hidden $F", changed_when: false}
+- {name: Mixed, command: "{{ item }}", loop: ["kubectl -n {{ ns }} create configmap item", "env true"]}
+- {name: Async, command: "kubectl -n {{ ns }} create configmap async", async: 60, poll: 1,
+   vars: {ansible_async_dir: "{{ playbook_dir }}"}}`)
+	Contains(t, s.undo(0, ""), "no guard saw: Hidden flag", "no guard saw: Mixed", "no guard saw: Async")
+	Equal(t, "the ConfigMaps", s.ObjectNames(t, "ConfigMap", s.ns), []string{"async", "hidden"})
+}
+
+// kubectl gives up on its first request after half a minute, which is less than a lock may be waited for.
+func TestACommandWaitsForTheLockBeforeItStarts(t *testing.T) {
+	s := newRecordedSite(t)
+	s.giveLockTo("somebody")
+	var hadStarted atomic.Bool
+	temporary := t.TempDir()
+	free, _ := FaultAtNthRequest(1, func(r *http.Request) bool {
+		return r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "leases/site")
+	}, BeforeRequest(func() {
+		kubeconfigs, _ := filepath.Glob(temporary + "/hawser-command-*/*/kubeconfig") // It is written just before kubectl starts.
+		hadStarted.Store(len(kubeconfigs) > 0)
+		s.expireLock()
+	}))
+	s.useProxy(free)
+	s.write("\n- command: kubectl -n {{ ns }} create configmap {{ ns }}")
+	s.withCallback("HAWSER_LOCK_TIMEOUT=1m", "TMPDIR="+temporary).RunPlaybook(t, s.path("site.yml"))
+	Equal(t, "kubectl had started, and the ConfigMap exists", []bool{hadStarted.Load(), s.has("ConfigMap", s.ns)}, []bool{false, true})
+}
+
+func TestAnUninstalledReleaseIsUninstalledAgainAfterAnUndo(t *testing.T) {
+	s := newRecordedSite(t)
+	release := s.chart(valueChart)
+	s.write(release("values: {k: a}") + release("state: absent, purge: false"))
+	s.run()
+	s.record(release("values: {k: b}") + release("state: absent"))
+	s.undo(0, "")
+	Equal(t, "helm history", strings.Fields(s.helmHistory()[0])[:2], []string{"1", "uninstalled"})
 }

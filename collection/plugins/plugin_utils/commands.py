@@ -96,6 +96,8 @@ def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_fa
         raise CannotInterceptError(read.get("left") or read["msg"], must_not_run, contains_write)
     if not is_preview and not read["uses_cluster"]:
         raise NoClusterUsedError("it does not use a cluster")
+    if not run_context.makes_or_applies_plan() and (not read["writes"] or task.async_val):
+        raise CannotInterceptError("a history needs only writes, and nothing could keep an async job's lock")
     args["may_skip"] = bool(task.check_mode) and (bool(task.until) or not handles_failure)
     try:
         return call_engine(action, "command", args, task_vars, bool(read["writes_files"]))

@@ -115,6 +115,8 @@ class Interceptor:
             or (module == uri_tasks.MODULE and uri_tasks.sends_write(action.task))
         ):
             step.record(namesWrite=True)
+        if not run_context.makes_or_applies_plan() and is_command:
+            step.record(leftToAnsible=True)
         return run()
 
     def _uses_endpoint(self, module: str, step: Any, task: Any) -> bool:

@@ -42,6 +42,9 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 	// The session outlives an interrupt, so that Helm can still mark its release as failed.
 	kubeconfig, end := e.AddSession(context.WithoutCancel(ctx), session, cmp.Or(config, &credentials.Config{}).Namespace)
 	defer end()
+	if r.OpensEarly && p.Writes {
+		_, _ = session.Store() // The program's first request gets the same error.
+	}
 	folder := filepath.Join(r.scratch, strconv.Itoa(session.Position))
 	if err := cmp.Or(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "kubeconfig"), kubeconfig, 0o600)); err != nil {
 		return 0, err

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,6 +128,7 @@ type process struct {
 	variables      map[string]string
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	hasStarted     *bool // if not nil, it is set when the program starts
 }
 
 // execute is the interpreter's handler for external commands. The first argument is the marker that [run.call] added.
@@ -159,8 +161,20 @@ func (r *run) execute(ctx context.Context, marked []string) error {
 	return interp.ExitStatus(code)
 }
 
-// runProgram checks a command against the allowlist again, now that its arguments are expanded, and runs it.
-func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPath string) (_ int, err error) {
+// runProgram runs a command of the script, whose arguments are now expanded.
+func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPath string) (int, error) {
+	checked := p
+	checked.variables, checked.hasStarted = maps.Clone(p.variables), new(bool)
+	code, err := r.runIfAllowed(ctx, checked, argv, searchPath)
+	if _, isNotAllowed := errors.AsType[*known.NotAllowedError](err); !isNotAllowed || !r.MayBypass || *checked.hasStarted {
+		return code, err
+	}
+	r.update(func() { r.result.Bypassed = true })
+	return p.start(ctx, "/bin/sh", append([]string{"sh", "-c", `exec "$@"`, "sh"}, argv...), p.dir)
+}
+
+// runIfAllowed checks a command against the allowlist again, and runs it.
+func (r *run) runIfAllowed(ctx context.Context, p process, argv []string, searchPath string) (_ int, err error) {
 	if p.Command, err = known.Parse(argv); err != nil {
 		return 0, err
 	}
@@ -199,6 +213,9 @@ func (p process) startWithRedirectedPaths(ctx context.Context, given []string, d
 }
 
 func (p process) start(ctx context.Context, path string, argv []string, dir string) (int, error) {
+	if p.hasStarted != nil {
+		*p.hasStarted = true
+	}
 	command := exec.CommandContext(ctx, path)
 	command.Args, command.Dir, command.Env = argv, dir, p.environment()
 	command.Stdin, command.Stdout, command.Stderr = p.stdin, p.stdout, p.stderr

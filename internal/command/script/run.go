@@ -34,6 +34,10 @@ type Options struct {
 	Shadow *shadow.Shadow
 	// AfterSkippedTask is true if the preview skipped an earlier task, whose effects this script may depend on.
 	AfterSkippedTask bool
+	// MayBypass is true in a real run without a plan. A program that turns out not to be allowed then runs without the endpoint.
+	MayBypass bool
+	// OpensEarly makes a program that writes start only once Open has returned, which may wait longer than the program would.
+	OpensEarly bool
 }
 
 // Result has the exit code and output of a Script, and what the preview could tell about its effects.
@@ -52,6 +56,8 @@ type Result struct {
 	// DependsOnSimulation is true if the result depends on the simulation: a wait was skipped, or a command read
 	// previewed writes.
 	DependsOnSimulation bool
+	// Bypassed is true if a program ran without the endpoint; see [Options.MayBypass].
+	Bypassed bool
 }
 
 // run has the state of one execution of a Script. The commands of a pipeline use it concurrently.

@@ -1,5 +1,5 @@
 // Package command previews and guards tasks from other collections that reach a cluster: the command and shell modules,
-// and some Python modules. The collection uses it only while a plan is made or applied.
+// and some Python modules. The collection uses it only while a plan is made or applied, or a run is recorded.
 package command
 
 import (
@@ -112,6 +112,7 @@ func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, 
 	result := task.Result{"names_write": mentions.Write, "may_write": mentions.MayWrite}
 	if unknown == nil {
 		result["uses_cluster"], result["writes_files"] = s.UsesCluster, s.WritesFiles
+		result["writes"] = s.Writes
 		return result, nil
 	}
 	result["left"] = unknown.Error()
@@ -166,6 +167,8 @@ func (m *command) isSkippedByCondition(t *task.Task, dir string, result task.Res
 
 func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir string, result task.Result) (task.Result, error) {
 	options := script.Options{Dir: dir, Stdin: m.stdin, Shadow: t.Run.Shadow, AfterSkippedTask: t.Run.AfterSkipped}
+	options.OpensEarly = t.Run.History != nil
+	options.MayBypass = t.Run.History != nil && !t.Run.Approved && !t.Check
 	if m.stdin != "" && m.addsNewline {
 		options.Stdin += "\n"
 	}
@@ -187,6 +190,9 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 		t.MarkFailureMayBeMissingObject()
 	}
 	t.Preview.RendersChart = ended.RendersChart
+	if ended.Bypassed {
+		t.Preview.BypassedEndpoint, t.Preview.HasWritingVerb = true, true
+	}
 	t.Notices.Releases = ended.Releases
 	m.fill(result, ended, t.Run.Shadow.ReplaceWithRealPaths, start, time.Now())
 	if ended.Code != 0 && t.Check {
@@ -244,6 +250,8 @@ func handleUnsupported(t *task.Task, err error) (task.Result, error) {
 		return task.Result{}, t.DiscardPreviewedWrites()
 	case isUnknown && t.Check:
 		return task.Result{"left": notAllowed.Error(), "discarded": true}, t.DiscardPreviewedWrites()
+	case isUnknown && !t.Run.Approved:
+		return nil, fmt.Errorf("the command was stopped, since its writes are recorded, and %w", notAllowed)
 	case isUnknown:
 		return nil, fmt.Errorf("the command was stopped, since the plan has it guarded, and %w", notAllowed)
 	}
