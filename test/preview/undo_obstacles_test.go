@@ -164,9 +164,10 @@ func TestACommandWaitsForTheLockBeforeItStarts(t *testing.T) {
 func TestAnUninstalledReleaseIsUninstalledAgainAfterAnUndo(t *testing.T) {
 	s := newRecordedSite(t)
 	release := s.chart(valueChart)
-	s.write(release("values: {k: a}") + release("state: absent, purge: false"))
-	s.run()
+	s.record(release("values: {k: a}") + release("state: absent, purge: false"))
 	s.record(release("values: {k: b}") + release("state: absent"))
 	s.undo(0, "")
 	Equal(t, "helm history", strings.Fields(s.helmHistory()[0])[:2], []string{"1", "uninstalled"})
+	Contains(t, s.undo(0, "1"), "is done.")
+	Equal(t, "the releases", s.helm("list", "--all", "--short"), "")
 }

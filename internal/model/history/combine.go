@@ -138,24 +138,31 @@ func (r Run) ChangesNothing(entries []Entry) bool {
 	return !slices.ContainsFunc(entries, changes) && !changesStatusOfRelease(entries) && Count(entries) == Counts{}
 }
 
-// changesStatusOfRelease reports whether a release is left failed or pending, or is deployed only before or only after entries.
+// changesStatusOfRelease reports whether entries do more to a release than put an upgrade in the place of its latest revision.
 func changesStatusOfRelease(entries []Entry) bool {
-	deployed := map[object.Ref]int{} // by release, how many more of its revisions are deployed now
-	unsettled := map[object.Ref]bool{}
+	statuses := map[object.Ref]string{} // by record, its status after the entries
+	replaced := map[Revision]bool{}     // the revisions, by release and number, that were deployed and are superseded
+	for _, e := range entries {
+		if r := e.Revision; r != nil && r.StatusBefore == "deployed" {
+			replaced[Revision{Release: e.Ref.Namespace + "/" + r.Release, Number: r.Number}] = true
+		}
+	}
+	upgrades := 0
 	for _, e := range entries {
 		r := e.Revision
 		if r == nil {
 			continue
 		}
-		release := object.Ref{Namespace: e.Ref.Namespace, Name: r.Release}
-		if r.StatusBefore == "deployed" {
-			deployed[release]--
+		if e.Creates() {
+			previous := Revision{Release: e.Ref.Namespace + "/" + r.Release, Number: r.Number - 1}
+			if upgrades++; r.StatusAfter != "pending-upgrade" || !replaced[previous] {
+				return true
+			}
 		}
-		if r.StatusAfter == "deployed" {
-			deployed[release]++
+		if statuses[e.Ref] = r.StatusAfter; e.Outcome == journal.InDoubt {
+			statuses[e.Ref] = "unknown"
 		}
-		unsettled[e.Ref] = e.Outcome == journal.InDoubt || !slices.Contains([]string{"", "deployed", "superseded"}, r.StatusAfter)
 	}
-	return slices.Contains(slices.Collect(maps.Values(unsettled)), true) ||
-		slices.ContainsFunc(slices.Collect(maps.Values(deployed)), func(more int) bool { return more != 0 })
+	isUnsettled := func(status string) bool { return !slices.Contains([]string{"", "deployed", "superseded"}, status) }
+	return upgrades != len(replaced) || slices.ContainsFunc(slices.Collect(maps.Values(statuses)), isUnsettled)
 }

@@ -99,7 +99,12 @@ func TestWhichRunsNeedNoRecord(t *testing.T) {
 		"a revision that repeats the last":  {Succeeded, repeated, true},
 		"such a revision in a failed run":   {Failed, repeated, false},
 		"a failed revision that is ignored": {Succeeded, []Entry{record(2, "", "failed")}, false},
-		"a release without objects":         {Succeeded, []Entry{record(1, "", "deployed")}, false},
+		"a rollback":                        {Succeeded, append([]Entry{record(2, "", "pending-rollback")}, repeated[1:]...), false},
+		"an upgrade after a failed one": {
+			Succeeded, []Entry{record(3, "", "pending-upgrade"), record(1, "deployed", "superseded"),
+				record(3, "pending-upgrade", "deployed")}, false,
+		},
+		"a release without objects": {Succeeded, []Entry{record(1, "", "deployed")}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			Equal(t, "it changes nothing", Run{Ending: Ending{Outcome: c.outcome}}.ChangesNothing(c.entries), c.want)

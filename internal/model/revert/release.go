@@ -108,7 +108,9 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 		if len(earlier) > 0 && !isKept {
 			reversal.Loss = "the kept records of its earlier uninstall"
 		}
-		if last := newestOf(live); last.Object != nil && last.Label("status") != "uninstalled" {
+		last := newestOf(live)
+		isOfRuns := slices.ContainsFunc(r.Entries, func(e history.Entry) bool { return identityOf(e.Revision) == last.identity })
+		if last.Object != nil && (last.Label("status") != "uninstalled" || len(earlier) == 0 && isOfRuns) {
 			reversal.Operation, reversal.KeepsHistory = Uninstall, isKept
 		}
 		return reversal

@@ -43,7 +43,10 @@ func TestHowAReleaseGoesBack(t *testing.T) {
 		wasFailed, keepsHistory         bool
 	}{
 		"a first install is uninstalled": {writes: install, live: "1a:deployed", operation: Uninstall},
-		"an install that is gone":        {writes: install},
+		"the kept records of an install go": {
+			writes: install + " 1a:deployed>1a:uninstalled", live: "1a:uninstalled", operation: Uninstall,
+		},
+		"an install that is gone": {writes: install},
 		"an install over kept records": {
 			writes: ">2b:pending-install 1a:uninstalled>1a:superseded", live: "1a:superseded 2b:deployed", operation: Uninstall,
 			keepsHistory: true,
