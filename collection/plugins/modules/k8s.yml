@@ -57,7 +57,7 @@ DOCUMENTATION:
     concurrency:
       default: 32
       description:
-      - How many objects to work on at once. With 1 they go strictly as written. Otherwise ten or fewer go one at a time, and more go in stages, namespaces and CRDs first.
+      - How many objects to work on at once. With 1 they go strictly as written. Otherwise ten or fewer go one at a time, and more go in stages, namespaces and CRDs first. With a history, 32 becomes 64.
       type: int
     context:
       description:

@@ -215,7 +215,8 @@ func (m *k8s) Declare(s *option.Set) {
 		"Whether to go on after an object fails. The task then succeeds, and the object's result has an `error`.").Default(false)
 	s.IntVar(&m.concurrency, "concurrency",
 		"How many objects to work on at once. With 1 they go strictly as written. "+
-			"Otherwise ten or fewer go one at a time, and more go in stages, namespaces and CRDs first.").
+			"Otherwise ten or fewer go one at a time, and more go in stages, namespaces and CRDs first. "+
+			"With a history, 32 becomes 64.").
 		Default(reconcile.DefaultConcurrency)
 	m.waitOptions.declare(s)
 	m.declareWaitFor(s)

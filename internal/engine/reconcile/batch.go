@@ -133,7 +133,11 @@ func (b *batch) runConcurrently(ctx context.Context, items []*item) {
 		chains = append(chains, []*item{it})
 	}
 	readInBulk(ctx, b.store, items)
-	schedule.RunSequencesConcurrently(chains, b.options.Concurrency, func(it *item, final bool) bool { return b.writeItem(ctx, it, final) })
+	limit := b.options.Concurrency
+	if limit == DefaultConcurrency && b.store.Record != nil && !b.store.IsPreview() {
+		limit *= 2 // A recorded write spends over half of its time waiting for its entry to be stored.
+	}
+	schedule.RunSequencesConcurrently(chains, limit, func(it *item, final bool) bool { return b.writeItem(ctx, it, final) })
 }
 
 func (b *batch) fail(it *item, verb string, err error) {
