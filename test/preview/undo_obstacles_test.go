@@ -4,10 +4,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -170,4 +172,18 @@ func TestAnUninstalledReleaseIsUninstalledAgainAfterAnUndo(t *testing.T) {
 	Equal(t, "helm history", strings.Fields(s.helmHistory()[0])[:2], []string{"1", "uninstalled"})
 	Contains(t, s.undo(0, "1"), "is done.")
 	Equal(t, "the releases", s.helm("list", "--all", "--short"), "")
+}
+
+func TestAnInterruptedRunIsLeftForTheUserToUndo(t *testing.T) {
+	s := newRecordedSite(t)
+	s.write(configMap("ns", "one", "a") + "\n- shell: env touch {{ playbook_dir }}/waiting; sleep 300")
+	command := s.prepare("apply --yes --undo-on-failure --history " + s.history)
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	Must(t, command.Start())
+	Eventually(t, "the last task", func() bool { _, err := os.Stat(s.path("waiting")); return err == nil })
+	Must(t, syscall.Kill(-command.Process.Pid, syscall.SIGINT))
+	_ = command.Wait()
+	Contains(t, command.stderr.String(), "To take the run back")
+	Equal(t, "the runs, the lock's holder and the ConfigMap", []any{s.runs(), s.lockHolder(), s.has("ConfigMap", "one")},
+		[]any{[]string{"1 interrupted"}, "", true})
 }
