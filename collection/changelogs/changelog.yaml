@@ -99,6 +99,7 @@ releases:
       minor_changes:
         - There is a tutorial, a ``helm_test`` module, ``recreate`` for Helm, and support for ansible-core 2.22.
         - A failed hook's error includes its log. Releases with removed APIs can be upgraded and uninstalled.
+        - A preview no longer waits for an unreachable webhook after the run has changed or deleted a webhook.
         - Another writer's edit of unrelated fields no longer invalidates a plan.
       security_fixes:
         - Reports and plans no longer expose copies of a Secret's value, or what a ``no_log`` task wrote.
