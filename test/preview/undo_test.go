@@ -118,7 +118,9 @@ func TestUndoSparesDataUnlessItsKindIsNamed(t *testing.T) {
 			"data-db-1")}, []bool{false, true, true, true})
 	Equal(t, "the runs", s.runs(), []string{"1 succeeded", "2 partial"})
 
-	Contains(t, s.undo(0, "1 --prune-kinds Namespace"), "Namespace "+s.fresh+": it holds objects that are left in place")
+	s.undo(0, "1 --prune-kinds Namespace")
+	Equal(t, "the namespace of a claim that stays is being deleted", s.Get(t, "Namespace", "", s.fresh).IsTerminating(), false)
+	Equal(t, "that claim exists", s.exists(object.PersistentVolumeClaim, s.fresh, "own"), true)
 	s.undo(0, "1 --prune-kinds Namespace,PersistentVolumeClaim,CustomResourceDefinition")
 	s.awaitClaims(1)
 	Equal(t, "the cluster", s.snapshot(), before)
