@@ -162,7 +162,7 @@ func (s *site) snapshot() map[string]string {
 			objects, err := s.Client.Find(context.Background(), s.Resource(s, kind), cluster.Query{Namespace: namespace})
 			Must(s, err)
 			for _, o := range objects {
-				revision, _ := object.Decode(helmrecord.JSON(o))
+				revision := helmrecord.Decode(o)
 				if !helmrecord.Is(o) {
 					add(o)
 				} else if revision.Int("version") > latest[o.Label("name")].Int("version") {

@@ -39,7 +39,7 @@ func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
 // object did, it also records a change for the release itself. A new revision with the same chart and values, which
 // helm upgrade always creates, is not a change.
 func (w *releaseWatcher) summarise() ([]mutation.ReleaseChange, error) {
-	before, after := decodeRevision(w.previous), decodeRevision(w.next)
+	before, after := helmrecord.Decode(w.previous), helmrecord.Decode(w.next)
 	named := after
 	if named == nil {
 		named = before
@@ -80,10 +80,4 @@ func (w *releaseWatcher) summarise() ([]mutation.ReleaseChange, error) {
 
 func chartOf(revision object.Object) string {
 	return strings.Trim(revision.String("chart", "metadata", "name")+"-"+revision.String("chart", "metadata", "version"), "-")
-}
-
-// decodeRevision decodes a Helm release record, or returns nil if it cannot.
-func decodeRevision(stored object.Object) object.Object {
-	revision, _ := object.Decode(helmrecord.JSON(stored))
-	return revision
 }

@@ -19,10 +19,16 @@ func Is(o object.Object) bool {
 	return isStorage && o.Label("owner") == "helm" && strings.HasPrefix(o.Name(), "sh.helm.release.")
 }
 
-// JSON returns the revision that a record stores, or nil if it cannot be decoded.
+// JSON returns the text of the revision that a record stores, or nil if it cannot be decoded.
 func JSON(record object.Object) []byte {
 	content, _ := io.ReadAll(open(record))
 	return content
+}
+
+// Decode returns the revision that a record stores, or nil if it cannot be decoded.
+func Decode(record object.Object) object.Object {
+	revision, _ := object.Decode(JSON(record))
+	return revision
 }
 
 // DeployedAt returns the time at which a record's revision was started, as Helm wrote it, or "" if it cannot be decoded.
@@ -44,8 +50,8 @@ func DeployedAt(record object.Object) string {
 
 // WithStatus returns a copy of a record whose revision has another status.
 func WithStatus(record object.Object, status string) object.Object {
-	revision, err := object.Decode(JSON(record))
-	if err != nil || record.Label("status") == status { // Helm cannot use a damaged record, whatever its status.
+	revision := Decode(record)
+	if revision == nil || record.Label("status") == status { // Helm cannot use a damaged record, whatever its status.
 		return record
 	}
 	revision.Set(status, "info", "status")

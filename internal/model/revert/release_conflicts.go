@@ -83,7 +83,7 @@ func (r Release) mayHaveUninstalled() bool {
 // hasSameContent reports whether two revisions have the same chart version, values, manifest and hooks.
 func hasSameContent(a, b record) bool {
 	content := func(r record) []any {
-		revision, _ := object.Decode(helmrecord.JSON(r.Object)) // Helm refuses to work with a record that cannot be decoded.
+		revision := helmrecord.Decode(r.Object) // Helm refuses to work with a record that cannot be decoded.
 		parts := []any{revision.Get("chart", "metadata"), revision.Map("config"), revision["manifest"]}
 		for _, hook := range revision.MapsAt("hooks") {
 			parts = append(parts, hook["manifest"])

@@ -93,11 +93,15 @@ func (r Run) JSON() string {
 			AssumedObjects: notNull(r.AssumedObjects), StageEnd: r.StageEnd, Failures: notNull(r.Failures),
 		}
 	}
+	return indentedJSON(view)
+}
+
+func indentedJSON(view any) string {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(view) // The value contains only strings, numbers and booleans, so encoding it cannot fail.
+	_ = encoder.Encode(view) // A view contains only strings, numbers, booleans and times, so encoding it cannot fail.
 	return out.String()
 }
 

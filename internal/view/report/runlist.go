@@ -1,9 +1,7 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -104,15 +102,10 @@ func (l RunList) Markdown(int) string {
 
 // JSON returns the list for programs to read.
 func (l RunList) JSON() string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(struct { // The value contains only strings, numbers and times, so encoding it cannot fail.
+	return indentedJSON(struct {
 		Version int `json:"version"`
 		RunList
 	}{JSONFormatVersion, l})
-	return out.String()
 }
 
 // HTML returns the list as a page with one table.
