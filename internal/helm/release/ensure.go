@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	status "helm.sh/helm/v4/pkg/release/common"
-
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	status "helm.sh/helm/v4/pkg/release/common"
 
 	"github.com/hawser-k8s/hawser/internal/helm/crds"
 	"github.com/hawser-k8s/hawser/internal/helm/drift"

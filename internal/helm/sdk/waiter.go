@@ -89,9 +89,10 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.CheckResult
 // WaitForDelete waits until objects are gone. It waits for a hook even without the wait option, because the hook is
 // created again under the same name.
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	if w.hooksOnly && !w.hooks.areHooks(resources) && w.records.uninstalling {
-		return w.writeObjects()
-	} else if w.hooksOnly && !w.hooks.areHooks(resources) {
+	if w.hooksOnly && !w.hooks.areHooks(resources) {
+		if w.records.uninstalling {
+			return w.writeObjects()
+		}
 		return nil
 	}
 	return w.all(resources, timeout, func(info *resource.Info, waiter wait.Waiter, kind object.Resource, _ object.Object) error {

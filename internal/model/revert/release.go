@@ -97,24 +97,15 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 		}
 	}
 	wasInstalled := !isUninstalled(earlier[target])
-	reversal.Conflict = cmp.Or(r.changeBetweenRuns(live, earlier), r.laterChange(live, earlier, wasInstalled))
+	conflict := cmp.Or(r.changeBetweenRuns(live, earlier), r.laterChange(live, earlier, wasInstalled))
 	deleted := r.deletedAmong(earlier)
 	restored := r.recordsToRestore(live, deleted, earlier, target)
 	if !wasInstalled {
-		for _, old := range restored {
-			reversal.Restore = append(reversal.Restore, helmrecord.WithStatus(old.Object, earlier[old.identity]))
-		}
-		isKept := slices.ContainsFunc(slices.Concat(live, restored), func(l record) bool { return l.identity == target })
-		if len(earlier) > 0 && !isKept {
-			reversal.Loss = "the kept records of its earlier uninstall"
-		}
-		last := newestOf(live)
-		isOfRuns := slices.ContainsFunc(r.Entries, func(e history.Entry) bool { return identityOf(e.Revision) == last.identity })
-		if last.Object != nil && (last.Label("status") != "uninstalled" || len(earlier) == 0 && isOfRuns) {
-			reversal.Operation, reversal.KeepsHistory = Uninstall, isKept
-		}
+		reversal = r.revertToUninstalled(live, restored, earlier, target)
+		reversal.Conflict = conflict
 		return reversal
 	}
+	reversal.Conflict = conflict
 	for _, old := range restored {
 		reversal.Restore, live = append(reversal.Restore, old.Object), append(live, old)
 	}
@@ -140,6 +131,24 @@ func (r Release) Revert(liveRecords []object.Object) (reversal ReleaseReversal) 
 		reversal.Operation = Rollback
 	default:
 		reversal.Operation = Upgrade
+	}
+	return reversal
+}
+
+// revertToUninstalled takes back a release that was not installed before the runs. target is the newest of the records that an
+// earlier uninstall had kept, if there are any.
+func (r Release) revertToUninstalled(live, restored []record, earlier map[identity]string, target identity) (reversal ReleaseReversal) {
+	for _, old := range restored {
+		reversal.Restore = append(reversal.Restore, helmrecord.WithStatus(old.Object, earlier[old.identity]))
+	}
+	isKept := slices.ContainsFunc(slices.Concat(live, restored), func(l record) bool { return l.identity == target })
+	if len(earlier) > 0 && !isKept {
+		reversal.Loss = "the kept records of its earlier uninstall"
+	}
+	last := newestOf(live)
+	isOfRuns := slices.ContainsFunc(r.Entries, func(e history.Entry) bool { return identityOf(e.Revision) == last.identity })
+	if last.Object != nil && (last.Label("status") != "uninstalled" || len(earlier) == 0 && isOfRuns) {
+		reversal.Operation, reversal.KeepsHistory = Uninstall, isKept
 	}
 	return reversal
 }
@@ -204,7 +213,6 @@ func (r Release) deletedAmong(revisions map[identity]string) (deleted []record) 
 
 func (r Release) isDeletedByHelm(id identity) bool {
 	return slices.ContainsFunc(r.Entries, func(e history.Entry) bool {
-		return e.IsDeletion && e.IsBookkeeping &&
-			identityOf(e.Revision) == id
+		return e.IsDeletion && e.IsBookkeeping && identityOf(e.Revision) == id
 	})
 }
