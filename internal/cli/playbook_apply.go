@@ -95,7 +95,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	interrupt.IgnoreSIGPIPE()
 	fmt.Fprintln(os.Stderr, "Run 2 of 2 is the real one, under the plan.")
 	if p.history != nil {
-		p.history.Settings.ExpectPlan(&approved.Plan, a.staged)
+		p.history.Settings.NoteUnguardedTasksOfPlan(&approved.Plan, a.staged)
 	}
 	ansible := p.ansible()
 	ansible.Variables = append(ansible.Variables, "HAWSER_LATER_TASKS="+a.laterTasks())

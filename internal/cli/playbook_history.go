@@ -81,7 +81,7 @@ func listRuns(ctx context.Context, h recording.History, output OutputFlag) error
 		isRunning := false
 		if unreadable[run.Number] == nil && run.FinalBatch == "" { // Only a run that reached its end has stored its counts.
 			content, err := h.Entries(ctx, run)
-			run.Counts, unreadable[run.Number] = history.Count(content.Entries), err
+			run.Counts, unreadable[run.Number] = history.CountChanges(content.Entries), err
 			isRunning = run.HoldsLock(h.LockHolder(ctx))
 		}
 		list.Add(run, isRunning, unreadable[run.Number] != nil)

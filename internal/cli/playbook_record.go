@@ -142,11 +142,11 @@ func (h *historyFlags) lockFromController(ctx context.Context, server journal.Se
 	if !lock.Server.IsSameCluster(server) {
 		return fmt.Errorf("%s is another cluster", lock.Server.URL)
 	}
-	session := h.keeper.Settings.NewSession(connection, recording.Progress{})
+	session := h.keeper.Settings.NewSession(connection, recording.SessionState{})
 	if err := session.Acquire(ctx, h.lockTimeout, func(*lease.HeldError) {}); err != nil {
 		return err
 	}
-	lock.Progress = session.Progress
+	lock.SessionState = session.SessionState
 	h.keeper.Add(lock)
 	return nil
 }
@@ -162,8 +162,8 @@ func (h *historyFlags) finish(ctx context.Context, done run.PlaybookResult, fail
 	name := h.keeper.Settings.Name
 	conclude := h.keeper.Settings.Conclude(done.Journal, failure != nil)
 	recorded, err := h.keeper.Finish(ctx, conclude)
-	if err == nil && len(recorded) == 0 && !done.Journal.HasRealWrites() && conclude(journal.Server{}).SuggestsUndo() {
-		fmt.Fprintln(os.Stderr, h.keeper.DescribeNoRecord())
+	if err == nil && len(recorded) == 0 && !done.Journal.HasRealWrites() && conclude(journal.Server{}).IsFailedOrUnguarded() {
+		fmt.Fprintln(os.Stderr, h.keeper.DescribeUnrecordedRun())
 	}
 	if err != nil && failure == nil {
 		h.console.Warn(err.Error() + "; the run can still be undone")
@@ -194,8 +194,8 @@ func (h *historyFlags) undoFailedRun(ctx context.Context, failed run.RecordedRun
 	if err != nil {
 		return err
 	}
-	session := h.keeper.Settings.NewSession(connection, recording.Progress{})
-	session.Run = session.Run.FollowedByUndo(time.Now())
+	session := h.keeper.Settings.NewSession(connection, recording.SessionState{})
+	session.Run = session.Run.NewUndoOnFailure(time.Now())
 	u := playbookUndo{
 		console: h.console, yes: true, lockTimeout: h.lockTimeout, failedRunID: h.keeper.Settings.Run.ID,
 		options: undo.Options{Timeout: defaultUndoTimeout, RevertRelease: h.revertRelease},

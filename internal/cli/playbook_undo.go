@@ -87,7 +87,7 @@ func (u *playbookUndo) run(ctx context.Context, cluster clusterFlags, name strin
 	if err != nil {
 		return err
 	}
-	session := settings.NewSession(connection, recording.Progress{})
+	session := settings.NewSession(connection, recording.SessionState{})
 	// A mistyped name must not leave a Lease behind. A run that has yet to write holds the lock, and is waited for.
 	if runs, _, err := session.Runs(ctx); err != nil {
 		return err
@@ -138,7 +138,7 @@ func (u *playbookUndo) approve(ctx context.Context, r *undorun.Run) error {
 	switch {
 	case err != nil:
 		return err
-	case shown.Undo.IsBlocked():
+	case shown.Undo.IsBlockedByConflicts():
 		conflicts := shown.Undo.Conflicts
 		return fmt.Errorf("later changes are in the way; take them back first, or pass --force to overwrite them:\n  %s",
 			strings.Join(conflicts, "\n  "))
@@ -164,7 +164,7 @@ func (u *playbookUndo) finish(session *recording.Session, result undorun.Result,
 	case failure != nil:
 		return fmt.Errorf("%w\nThe undo of %s is not finished, and 'hawser playbook undo %s %d' finishes it. So far: %s",
 			failure, runs, session.Name, session.Run.Undoes.From, counts)
-	case !verdict.IsWhole():
+	case !verdict.IsComplete():
 		line = fmt.Sprintf("Only part of %s is undone. %s These are not as they were:\n  %s", runs, counts,
 			strings.Join(slices.Concat(verdict.CannotComeBack, verdict.LeftInPlace), "\n  "))
 	case result.Number == 0:

@@ -14,7 +14,7 @@ import (
 // Conclude returns the function that says, for each cluster, how a real run has ended. failed is set if the run is known to have
 // failed, although its journal may not show that.
 func (h *HistorySettings) Conclude(j *journal.Journal, failed bool) func(journal.Server) recording.Conclusion {
-	ending := history.Ending{Outcome: history.Succeeded}
+	ending := history.FinalStatus{Outcome: history.Succeeded}
 	switch {
 	case !j.Ended:
 		ending.Outcome = history.Interrupted
@@ -30,7 +30,7 @@ func (h *HistorySettings) Conclude(j *journal.Journal, failed bool) func(journal
 	}
 	summary := sync.OnceValue(func() []byte { return report.SummaryForHistory(j) })
 	return func(server journal.Server) recording.Conclusion {
-		c := recording.Conclusion{Ending: ending}
+		c := recording.Conclusion{FinalStatus: ending}
 		var own []history.Entry
 		for _, call := range j.Calls {
 			for _, e := range call.Entries {

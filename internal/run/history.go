@@ -90,9 +90,9 @@ func commitOf(ctx context.Context, folder string) string {
 	return commit
 }
 
-// ExpectPlan notes what a plan allows the run to do without an entry in one cluster's history. If the run is killed, that is
+// NoteUnguardedTasksOfPlan notes what a plan allows the run to do without an entry in one cluster's history. If the run is killed, that is
 // all that an undo can say about it.
-func (h *HistorySettings) ExpectPlan(approved *plan.Plan, isStaged bool) {
+func (h *HistorySettings) NoteUnguardedTasksOfPlan(approved *plan.Plan, isStaged bool) {
 	h.Run.Unguarded, h.Run.OtherClusters = nil, nil
 	changesMore := map[string]bool{}
 	for _, task := range approved.Tasks {
@@ -120,9 +120,9 @@ func (h *HistorySettings) ExpectPlan(approved *plan.Plan, isStaged bool) {
 }
 
 // NewSession returns the run's session with its history in one cluster.
-func (h *HistorySettings) NewSession(connection *store.Connection, progress recording.Progress) *recording.Session {
+func (h *HistorySettings) NewSession(connection *store.Connection, progress recording.SessionState) *recording.Session {
 	return &recording.Session{
 		History: recording.History{Store: connection.NewStore(store.Options{}), Name: h.Name},
-		Run:     h.Run, Holder: h.Run.LockHolder(), Progress: progress,
+		Run:     h.Run, Holder: h.Run.LockHolder(), SessionState: progress,
 	}
 }

@@ -33,10 +33,10 @@ const (
 
 // HeldLock is a history's lock that a task has taken in one cluster, with what another process needs to keep it.
 type HeldLock struct {
-	Cluster     string // see [plan.ClusterID]
-	Server      journal.Server
-	Credentials credentials.Saved
-	Progress    recording.Progress
+	Cluster      string // see [plan.ClusterID]
+	Server       journal.Server
+	Credentials  credentials.SerialisedConfig
+	SessionState recording.SessionState
 }
 
 // RemoteLock tells the collection's Python code of a lock that it must keep through a task's connection to its host.
@@ -47,7 +47,7 @@ type RemoteLock struct {
 
 // NewHeldLock describes a lock that is taken through a connection.
 func NewHeldLock(connection *store.Connection, cluster journal.ClusterIdentity) HeldLock {
-	lock := HeldLock{Cluster: plan.ClusterID(cluster), Server: connection.ServerForReport(), Credentials: connection.Config().Save()}
+	lock := HeldLock{Cluster: plan.ClusterID(cluster), Server: connection.ServerForReport(), Credentials: connection.Config().Serialise()}
 	lock.Server.UID = cluster.UID
 	return lock
 }
@@ -150,7 +150,7 @@ func (k *LockKeeper) withSession(lock HeldLock, use func(*recording.Session) err
 		if err != nil {
 			return err
 		}
-		session = k.Settings.NewSession(connection, lock.Progress)
+		session = k.Settings.NewSession(connection, lock.SessionState)
 	}
 	err := use(session)
 	k.mu.Lock()
@@ -226,8 +226,8 @@ func (k *LockKeeper) Describe(recorded []RecordedRun) (lines []string) {
 	return lines
 }
 
-// DescribeNoRecord returns the sentence for a run that has failed or run unguarded tasks, and that has no record.
-func (k *LockKeeper) DescribeNoRecord() string {
+// DescribeUnrecordedRun returns the sentence for a run that has failed or run unguarded tasks, and that has no record.
+func (k *LockKeeper) DescribeUnrecordedRun() string {
 	return fmt.Sprintf("The history %s has no record of this run, which wrote nothing that can be undone. "+
 		"An undo would take back the run before it.", k.Settings.Name)
 }

@@ -23,7 +23,7 @@ import (
 // callHistory is one module call's use of the run's history, in one cluster and as one user.
 type callHistory struct {
 	call     *PluginCall
-	key      string // the key of the session's Progress in the host's state
+	key      string // the key of the session's SessionState in the host's state
 	lock     HeldLock
 	recorder *recording.Recorder
 
@@ -50,7 +50,7 @@ func (c *PluginCall) joinHistory(ctx context.Context, connection *store.Connecti
 	c.historyMu.Lock()
 	h := c.histories[key]
 	if h == nil {
-		state.Get(key, &lock.Progress)
+		state.Get(key, &lock.SessionState)
 		h = c.newCallHistory(ctx, connection, key, lock)
 	}
 	c.historyMu.Unlock()
@@ -80,7 +80,7 @@ func (c *PluginCall) newCallHistory(ctx context.Context, connection *store.Conne
 		return known
 	})
 	h := &callHistory{call: c, key: key, lock: lock, recorder: &recording.Recorder{
-		Session: c.History.NewSession(connection, lock.Progress), Call: fmt.Sprintf("%s-%d", c.History.Call, len(c.histories)),
+		Session: c.History.NewSession(connection, lock.SessionState), Call: fmt.Sprintf("%s-%d", c.History.Call, len(c.histories)),
 		SourceOf:    func(journal.Entry) history.Source { return source() },
 		FindSecrets: func(entries []history.Entry) []string { return report.SecretsInEntries(redactor(), entries) },
 	}}
@@ -101,12 +101,12 @@ func (h *callHistory) acquire(ctx context.Context) error {
 	}
 	c, session := h.call, h.recorder.Session
 	isNew := !session.HasLock
-	onWait := func(held *lease.HeldError) { wait.Announce(ctx, held.Error()) }
+	onWait := func(held *lease.HeldError) { wait.ReportWaiting(ctx, held.Error()) }
 	if err := session.Acquire(ctx, c.History.LockTimeout, onWait); err != nil {
 		return err
 	}
 	h.stopRenewing = session.Lock().KeepRenewed(ctx)
-	if h.lock.Progress = session.Progress; !isNew || !c.hasState() {
+	if h.lock.SessionState = session.SessionState; !isNew || !c.hasState() {
 		return nil
 	}
 	if c.Folder.Path != "" {
@@ -128,7 +128,7 @@ func (h *callHistory) record(ctx context.Context, m mutation.Mutation, e journal
 	switch err = h.acquire(ctx); {
 	case err != nil:
 	case h.call.Check:
-		complete, err = func(journal.Entry) {}, h.recorder.Session.CheckLeavesHistory(e)
+		complete, err = func(journal.Entry) {}, h.recorder.Session.CheckDoesNotTouchHistory(e)
 	default:
 		complete, err = h.recorder.Record(ctx, m, e)
 	}
@@ -158,8 +158,8 @@ func (c *PluginCall) leaveHistory(ctx context.Context) {
 			c.Warn(fmt.Sprintf("the history %s has this task's last writes as in doubt, and they can still be undone: %v", c.History.Name,
 				err))
 		}
-		var known recording.Progress
-		if progress := h.recorder.Session.Progress; !state.Get(key, &known) || known.Number != progress.Number {
+		var known recording.SessionState
+		if progress := h.recorder.Session.SessionState; !state.Get(key, &known) || known.Number != progress.Number {
 			state.Put(key, progress)
 		}
 	}

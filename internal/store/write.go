@@ -139,9 +139,9 @@ func (s *Store) CascadeOf(ctx context.Context, m mutation.Mutation) *mutation.Ca
 	return found
 }
 
-// DeleteInBulk runs work that deletes many objects at once. Under a guard, each deletion lists its object's dependants anew,
+// WithSharedCascadeLists runs work that deletes many objects at once. Under a guard, each deletion lists its object's dependants anew,
 // which would take quadratic time. During work, all share the lists that the first one reads.
-func (s *Store) DeleteInBulk(work func()) {
+func (s *Store) WithSharedCascadeLists(work func()) {
 	defer s.cascades.ShareLists()()
 	work()
 }

@@ -93,7 +93,7 @@ func (c *planCallback) startHistory(ctx context.Context, playbook string, approv
 	}
 	settings, err := run.NewHistorySettings(ctx, c.history, playbook, int(c.historyMax), timeout)
 	if err == nil && approved != nil {
-		settings.ExpectPlan(&approved.Plan, c.staged)
+		settings.NoteUnguardedTasksOfPlan(&approved.Plan, c.staged)
 	}
 	return task.Result{"history": settings}, err
 }

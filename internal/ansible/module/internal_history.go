@@ -63,8 +63,8 @@ func finishHistory(ctx context.Context, t *task.Task, keeper *run.LockKeeper) (t
 	}
 	conclude := t.Run.History.Conclude(j, false)
 	result, err := finishWith(ctx, keeper, conclude)
-	if err == nil && !j.HasRealWrites() && conclude(journal.Server{}).SuggestsUndo() {
-		result["unrecorded"] = keeper.DescribeNoRecord()
+	if err == nil && !j.HasRealWrites() && conclude(journal.Server{}).IsFailedOrUnguarded() {
+		result["unrecorded"] = keeper.DescribeUnrecordedRun()
 	}
 	return result, err
 }

@@ -58,7 +58,7 @@ type Config struct {
 	proxy       ProxyOptions
 	kubeconfigs []string // the paths of the kubeconfigs that were read
 	userFolder  string   // the folder of the kubeconfig that defines the user
-	// execDirectory is the working directory of the exec plugin in a Config that was restored from a [Saved].
+	// execDirectory is the working directory of the exec plugin in a Config that was restored from a [SerialisedConfig].
 	execDirectory string
 }
 

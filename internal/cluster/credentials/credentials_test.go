@@ -109,8 +109,8 @@ func TestUsersThatKubernetesCoreAccepts(t *testing.T) {
 			options := credentials.Options{Kubeconfig: path, Token: c.token}
 			Contains(t, sent(options), c.want)
 			if config, err := options.Resolve(); err == nil {
-				var saved credentials.Saved
-				Must(t, json.Unmarshal([]byte(JSON(config.Save())), &saved))
+				var saved credentials.SerialisedConfig
+				Must(t, json.Unmarshal([]byte(JSON(config.Serialise())), &saved))
 				Must(t, os.Remove(path))
 				Contains(t, "once saved and restored: "+sentWith(saved.Restore()), c.want)
 			}

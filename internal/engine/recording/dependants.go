@@ -17,8 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
 
-// CheckLeavesHistory refuses a write that would change or delete the history itself, after which the run could not be undone.
-func (h History) CheckLeavesHistory(e journal.Entry) error {
+// CheckDoesNotTouchHistory refuses a write that would change or delete the history itself, after which the run could not be undone.
+func (h History) CheckDoesNotTouchHistory(e journal.Entry) error {
 	isPart := func(ref object.Ref) bool {
 		isLock := ref.GroupKind() == lease.Resource.GroupKind() && ref.Name == h.Name.Name
 		isRecord := ref.GroupKind() == object.Secret && strings.HasPrefix(ref.Name, "hawser.history."+h.Name.Name+".")

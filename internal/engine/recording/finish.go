@@ -14,7 +14,7 @@ import (
 
 // Conclusion is what a history gets to know of a run at its end.
 type Conclusion struct {
-	history.Ending
+	history.FinalStatus
 	// Secrets and Report go into the run's final [history.Batch].
 	Secrets []string        `json:"secrets,omitempty"`
 	Report  json.RawMessage `json:"report,omitempty"`
@@ -48,12 +48,12 @@ func (s *Session) finish(ctx context.Context, c Conclusion) (number int, _ error
 	if err != nil {
 		return run.Number, err
 	}
-	if run.Ending = c.Ending; run.ChangesNothing(final.Entries) {
+	if run.FinalStatus = c.FinalStatus; run.ChangesNothing(final.Entries) {
 		return 0, cmp.Or(s.deleteAll(ctx, []object.Object{own}), s.deleteAll(ctx, replaced))
 	}
 	final.Secrets = append(final.Secrets, c.Secrets...)
 	final.Report = c.Report
-	run.Counts = history.Count(final.Entries)
+	run.Counts = history.CountChanges(final.Entries)
 	if run.FinalBatch, err = s.storeBatch(ctx, run, final); err != nil {
 		return run.Number, err
 	}

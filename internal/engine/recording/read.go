@@ -79,7 +79,7 @@ func (h History) load(ctx context.Context, run history.Run) (history.Batch, []ob
 			batches = append(batches, b)
 		}
 	}
-	content, err := history.Combine(batches)
+	content, err := history.CombineBatches(batches)
 	if err != nil {
 		err = h.recordError(run, h.secretName(run, "*"), err)
 	}

@@ -46,7 +46,7 @@ func (r *Recorder) Record(ctx context.Context, m mutation.Mutation, e journal.En
 	source := r.SourceOf(e)
 	source.Call = r.Call
 	entry := history.NewEntry(source, m, e)
-	err := r.Session.CheckLeavesHistory(e)
+	err := r.Session.CheckDoesNotTouchHistory(e)
 	if err != nil {
 		return nil, err
 	}

@@ -32,9 +32,9 @@ func (e *Error) IsLockHeld() bool {
 	return isHeld
 }
 
-// Progress is how far a run has got with its history in one cluster. The run's processes pass it on to each other, so that
+// SessionState is how far a run has got with its history in one cluster. The run's processes pass it on to each other, so that
 // each step is taken once.
-type Progress struct {
+type SessionState struct {
 	HasLock     bool          `json:"hasLock"`
 	ClockOffset time.Duration `json:"clockOffset"`
 	// Number is the run's number, or 0 until the run has been stored.
@@ -47,7 +47,7 @@ type Session struct {
 	Run history.Run
 	// Holder is the identity under which the lock is held.
 	Holder string
-	Progress
+	SessionState
 }
 
 // Lock returns the history's lock, with the run as its holder.

@@ -32,7 +32,7 @@ type objectWriter struct {
 
 func (w *objectWriter) revert(ctx context.Context) error {
 	ref := w.object.Ref
-	if _, isLeft := w.leftAlone.Load(ref.ID()); isLeft || w.spared[ref.ID()] || w.object.MustNotBeMadeAgain() {
+	if _, isLeft := w.leftAlone.Load(ref.ID()); isLeft || w.spared[ref.ID()] || w.object.MustNotBeRecreated() {
 		return nil
 	}
 	// The preview has passed, so a denial is likely to come from a policy that the undo has just deleted or changed.
@@ -167,7 +167,7 @@ func (w *objectWriter) create(ctx context.Context, target object.Object) (object
 func (w *objectWriter) update(ctx context.Context, live, target object.Object) (_ object.Object, err error) {
 	wanted := target.Copy()
 	if target.UID() != live.UID() {
-		if wanted, err = revert.OntoSuccessor(target, live); err != nil {
+		if wanted, err = revert.WithContentOfDeleted(target, live); err != nil {
 			return nil, err
 		}
 	}

@@ -45,7 +45,7 @@ func (p *pass) revertObjects(ctx context.Context, objects []revert.Object, isOfR
 	}
 	for _, batch := range inBatches(writes) {
 		var err error
-		p.store.DeleteInBulk(func() { err = p.revertBatch(ctx, batch, isOfRelease) })
+		p.store.WithSharedCascadeLists(func() { err = p.revertBatch(ctx, batch, isOfRelease) })
 		if err == nil {
 			// An operator must still be running in order to remove its finalizers, and a later batch may delete it.
 			err = p.awaitOwnDeletions(ctx, isCustomResource)

@@ -85,7 +85,7 @@ func (p *pass) restoreRecords(ctx context.Context, request ReleaseRequest) (hasP
 
 func (p *pass) runHelm(ctx context.Context, request ReleaseRequest, objects []revert.Object) error {
 	request.ReasonToSpare = func(live object.Object) string {
-		kept := prune.SpareData(ctx, p.store, p.PruneKinds, []object.Object{live}, nil)
+		kept := prune.ObjectsSparedForData(ctx, p.store, p.PruneKinds, []object.Object{live}, nil)
 		if len(kept) == 0 {
 			return ""
 		}

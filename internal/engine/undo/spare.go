@@ -36,7 +36,7 @@ func (p *pass) chooseSpared(ctx context.Context, all []revert.Object) {
 			doomed = append(doomed, live)
 		}
 	}
-	p.store.DeleteInBulk(func() {
+	p.store.WithSharedCascadeLists(func() {
 		doomed = slices.DeleteFunc(doomed, func(live object.Object) bool {
 			adopted, isOwner := p.findAdopted(ctx, live, targets)
 			if isOwner {
@@ -46,7 +46,7 @@ func (p *pass) chooseSpared(ctx context.Context, all []revert.Object) {
 			return isOwner
 		})
 	})
-	for _, kept := range prune.SpareData(ctx, p.store, p.PruneKinds, doomed, staying) {
+	for _, kept := range prune.ObjectsSparedForData(ctx, p.store, p.PruneKinds, doomed, staying) {
 		p.spare(kept.Object, kept.Reason)
 	}
 }
@@ -54,7 +54,7 @@ func (p *pass) chooseSpared(ctx context.Context, all []revert.Object) {
 // findAdopted returns an object that an owner has adopted, and that the undo neither deletes nor takes from that owner. targets has
 // the state that the undo gives each of its objects, by ID.
 func (p *pass) findAdopted(ctx context.Context, owner object.Object, targets map[string]object.Object) (object.Ref, bool) {
-	for _, older := range revert.OlderDependants(owner, p.store.Dependants(ctx, owner)) {
+	for _, older := range revert.AdoptedDependants(owner, p.store.Dependants(ctx, owner)) {
 		isFreed := func(ref object.Ref) bool {
 			target, isReverted := targets[ref.ID()]
 			live := p.liveOf(revert.Object{Ref: ref})
@@ -92,7 +92,7 @@ func (p *pass) noteLeftClaims(ctx context.Context, all []revert.Object) error {
 		since, target := o.Entries[0].Stored.Add(-time.Second).UTC().Format(time.RFC3339), o.Revert(set).Target
 		for _, claim := range claims[o.Ref.Namespace] {
 			_, isOfRuns := p.entriesByID[claim.Ref().ID()]
-			if !isOfRuns && claim.String("metadata", "creationTimestamp") >= since && cascade.IsLeftBehind(claim.Ref(), set, target) {
+			if !isOfRuns && claim.String("metadata", "creationTimestamp") >= since && cascade.IsRetainedClaim(claim.Ref(), set, target) {
 				p.note(&p.findings.Spared, claim.Ref(), fmt.Sprintf("it was made for %s; delete it if its data is not needed", o.Ref))
 			}
 		}

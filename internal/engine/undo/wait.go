@@ -58,7 +58,7 @@ func (p *pass) awaitRunsDeletions(ctx context.Context, all []revert.Object) erro
 
 // isGoing reports whether an object that must be made again is still on its way out.
 func isGoing(o revert.Object, live object.Object, waited time.Duration) bool {
-	if live == nil || o.Entries[0].Creates() || o.MustNotBeMadeAgain() || live.GroupKind() == "Pod" && ownership.HasControllerOwner(live) {
+	if live == nil || o.Entries[0].Creates() || o.MustNotBeRecreated() || live.GroupKind() == "Pod" && ownership.HasControllerOwner(live) {
 		return false
 	}
 	return slices.ContainsFunc(o.Entries, func(e history.Entry) bool {

@@ -23,8 +23,8 @@ func WithProgressReporter(ctx context.Context, say func(line string)) context.Co
 	return context.WithValue(ctx, progressKey{}, say)
 }
 
-// Announce reports once what the caller is about to wait for, if the context has a progress reporter.
-func Announce(ctx context.Context, line string) {
+// ReportWaiting reports once what the caller is about to wait for, if the context has a progress reporter.
+func ReportWaiting(ctx context.Context, line string) {
 	if say, wanted := ctx.Value(progressKey{}).(func(string)); wanted {
 		say(line)
 	}

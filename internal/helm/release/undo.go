@@ -103,7 +103,7 @@ func (t *Manager) redeploy(
 	}
 	next := *target
 	next.Version = h.Last().Version + 1
-	next.Labels = render.WithDigestFor(target, next.Version)
+	next.Labels = render.LabelsWithRenumberedDigest(target, next.Version)
 	if operation == revert.Install {
 		result, err = t.helm().Install(ctx, h, &next, options)
 		return Install, result, err

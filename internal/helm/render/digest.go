@@ -40,8 +40,9 @@ func (i Input) DigestLabels(number int) map[string]string {
 	return map[string]string{digestLabel: i.digest(digestFormat, number)}
 }
 
-// WithDigestFor returns the labels for a new revision that repeats an earlier one, with the earlier digest under the new number.
-func WithDigestFor(earlier *revision.Revision, number int) map[string]string {
+// LabelsWithRenumberedDigest returns the labels for a new revision that repeats an earlier one, with the earlier digest
+// under the new number.
+func LabelsWithRenumberedDigest(earlier *revision.Revision, number int) map[string]string {
 	labels := maps.Clone(earlier.Labels)
 	if hash, hasDigest := strings.CutPrefix(labels[digestLabel], digestPrefix(digestFormat, earlier.Version)); hasDigest {
 		labels[digestLabel] = digestPrefix(digestFormat, number) + hash

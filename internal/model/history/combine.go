@@ -11,9 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Combine merges the batches of one run into a final Batch. It has the writes that were or may have been made, in the
+// CombineBatches merges the batches of one run into a final Batch. It has the writes that were or may have been made, in the
 // order in which they were made. The batches may include an earlier final Batch, and some that it replaced.
-func Combine(batches []Batch) (Batch, error) {
+func CombineBatches(batches []Batch) (Batch, error) {
 	type key struct {
 		call   string
 		number int
@@ -98,8 +98,8 @@ func hasReadBefore(e, previous Entry) bool {
 		e.Before.UID() == previous.After.UID() && versionOf(e.Before) < versionOf(previous.After)
 }
 
-// ByCall groups entries by the call that made them. The calls are in the order of their first entries.
-func ByCall(entries []Entry) (calls [][]Entry) {
+// GroupByCall groups entries by the call that made them. The calls are in the order of their first entries.
+func GroupByCall(entries []Entry) (calls [][]Entry) {
 	index := map[string]int{}
 	for _, e := range entries {
 		if _, isKnown := index[e.Source.Call]; !isKnown {
@@ -111,12 +111,12 @@ func ByCall(entries []Entry) (calls [][]Entry) {
 	return calls
 }
 
-// Count counts the changes that entries add up to, as the run's report does.
-func Count(entries []Entry) (c Counts) {
+// CountChanges counts the changes that entries add up to, as the run's report does.
+func CountChanges(entries []Entry) (c Counts) {
 	counts := map[mutation.Action]*int{
 		mutation.Create: &c.Create, mutation.Update: &c.Update, mutation.Recreate: &c.Recreate, mutation.Delete: &c.Delete,
 	}
-	for _, call := range ByCall(entries) {
+	for _, call := range GroupByCall(entries) {
 		written := make([]journal.Entry, len(call))
 		for i, e := range call {
 			written[i] = e.ForJournal()
@@ -135,7 +135,7 @@ func (r Run) ChangesNothing(entries []Entry) bool {
 	// revision differs from the one before, and an undo adds none that does not.
 	mayRepeatRevision := r.Outcome == Succeeded && r.Undoes == Range{}
 	changes := func(e Entry) bool { return e.IsBookkeeping && (e.Revision == nil || !mayRepeatRevision) }
-	return !slices.ContainsFunc(entries, changes) && !changesStatusOfRelease(entries) && Count(entries) == Counts{}
+	return !slices.ContainsFunc(entries, changes) && !changesStatusOfRelease(entries) && CountChanges(entries) == Counts{}
 }
 
 // changesStatusOfRelease reports whether entries do more to a release than put an upgrade in the place of its latest revision.

@@ -46,7 +46,7 @@ func TestBatchesAreCombinedInTheOrderOfTheWrites(t *testing.T) {
 		"a later call may have written first":    {[]Batch{first, {Call: "b", Entries: []Entry{update(t, "b", 0, "x", 4)}}}, "b0? a0?"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			combined, err := Combine(c.batches)
+			combined, err := CombineBatches(c.batches)
 			var words []string
 			if err != nil {
 				words = append(words, err.Error())
@@ -67,7 +67,7 @@ func TestRacingWritesEachStartWhereTheLastOneEnded(t *testing.T) {
 		e.After = update(t, call, 0, "x", version).Before
 		batches = append(batches, Batch{Call: call, Entries: []Entry{e}})
 	}
-	combined, err := Combine(batches)
+	combined, err := CombineBatches(batches)
 	Must(t, err)
 	var steps []string
 	for _, e := range combined.Entries {
@@ -107,7 +107,7 @@ func TestWhichRunsNeedNoRecord(t *testing.T) {
 		"a release without objects": {Succeeded, []Entry{record(1, "", "deployed")}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, "it changes nothing", Run{Ending: Ending{Outcome: c.outcome}}.ChangesNothing(c.entries), c.want)
+			Equal(t, "it changes nothing", Run{FinalStatus: FinalStatus{Outcome: c.outcome}}.ChangesNothing(c.entries), c.want)
 		})
 	}
 }

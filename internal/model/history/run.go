@@ -64,14 +64,14 @@ type Run struct {
 	// Max is the number of runs to keep once this run has ended. 0 keeps all.
 	Max int `json:"max"`
 
-	Ending
+	FinalStatus
 	Counts Counts `json:"counts"`
 	// FinalBatch is the ID of the one Batch that replaced the run's other batches at its end.
 	FinalBatch string `json:"finalBatch,omitempty"`
 }
 
-// Ending is what is only certain once a run has ended. Until then, the lists say what the run's plan allows it to do.
-type Ending struct {
+// FinalStatus is what is only certain once a run has ended. Until then, the lists say what the run's plan allows it to do.
+type FinalStatus struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Unguarded names the tasks that may have changed something without an Entry, such as shell commands.
 	Unguarded []string `json:"unguarded,omitempty"`
@@ -79,8 +79,10 @@ type Ending struct {
 	OtherClusters []string `json:"otherClusters,omitempty"`
 }
 
-// SuggestsUndo reports whether a user may want to undo a run that has ended so, even if it has no entries.
-func (e Ending) SuggestsUndo() bool { return e.Outcome != Succeeded || len(e.Unguarded) > 0 }
+// IsFailedOrUnguarded reports whether a user may want to undo a run that has ended so, even if it has no entries.
+func (e FinalStatus) IsFailedOrUnguarded() bool {
+	return e.Outcome != Succeeded || len(e.Unguarded) > 0
+}
 
 // Counts has the number of a run's changes for each action.
 type Counts struct {
@@ -123,8 +125,8 @@ func (r Run) LockHolder() string {
 // undoSuffix ends the ID of an undo that follows its run at once, and that holds the lock under that run's name.
 const undoSuffix = "-undo"
 
-// FollowedByUndo returns the undo that takes the run back as soon as it has failed.
-func (r Run) FollowedByUndo(now time.Time) Run {
+// NewUndoOnFailure returns the undo that takes the run back as soon as it has failed.
+func (r Run) NewUndoOnFailure(now time.Time) Run {
 	return Run{ID: r.ID + undoSuffix, Started: now.UTC().Truncate(time.Second), User: r.User}
 }
 

@@ -21,7 +21,7 @@ func TestTheNameOfAHistory(t *testing.T) {
 
 func TestWhichRunsAnUndoTakesBack(t *testing.T) {
 	undoOf2 := func(outcome Outcome) []Run {
-		return []Run{{Number: 2}, {Number: 3, Undoes: Range{2, 2}, Ending: Ending{Outcome: outcome}}}
+		return []Run{{Number: 2}, {Number: 3, Undoes: Range{2, 2}, FinalStatus: FinalStatus{Outcome: outcome}}}
 	}
 	for name, c := range map[string]struct {
 		runs []Run
@@ -53,7 +53,7 @@ func TestWhichRunsAnUndoTakesBack(t *testing.T) {
 func TestAnUndoOnFailureHoldsItsRunsLock(t *testing.T) {
 	run, other := Run{ID: "abc", User: "me", Playbook: "site.yml"}, Run{ID: "xabc"}
 	Equal(t, "who holds it", []bool{
-		run.HoldsLock(run.LockHolder()), run.FollowedByUndo(time.Now()).HoldsLock(run.LockHolder()), run.HoldsLock(other.LockHolder()),
+		run.HoldsLock(run.LockHolder()), run.NewUndoOnFailure(time.Now()).HoldsLock(run.LockHolder()), run.HoldsLock(other.LockHolder()),
 	}, []bool{true, true, false})
 }
 

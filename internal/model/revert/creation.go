@@ -65,9 +65,9 @@ func WithoutAssignedAddresses(service object.Object) object.Object {
 	return service
 }
 
-// OntoSuccessor returns the state that gives a live object the content of a deleted object of the same name. The live object
+// WithContentOfDeleted returns the state that gives a live object the content of a deleted object of the same name. The live object
 // keeps its identity, its status, and what the server has assigned to it.
-func OntoSuccessor(deleted, live object.Object) (object.Object, error) {
+func WithContentOfDeleted(deleted, live object.Object) (object.Object, error) {
 	body := BodyForCreation(deleted)
 	if old, current := body.String("spec", "clusterIP"), live.String("spec", "clusterIP"); live.GroupKind() == "Service" &&
 		!slices.Contains([]string{old, current}, "") && !slices.Contains([]string{old, current}, "None") {

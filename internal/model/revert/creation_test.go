@@ -46,7 +46,7 @@ func TestAServiceWithoutItsAddresses(t *testing.T) {
 }
 
 func TestASuccessorKeepsItsIdentityAndAddress(t *testing.T) {
-	got, err := OntoSuccessor(
+	got, err := WithContentOfDeleted(
 		stored(t, "kind: Service, spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1], selector: {v: old}}, status: {a: old}"),
 		stored(t, "kind: Service, metadata: {uid: new}, spec: {clusterIP: 10.0.0.2, clusterIPs: [10.0.0.2], selector: {v: new}}, "+
 			"status: {a: new}"))

@@ -60,9 +60,9 @@ func (o Object) IsHook() bool {
 	return slices.ContainsFunc(o.Entries, func(e history.Entry) bool { return e.HookEvents != "" })
 }
 
-// MustNotBeMadeAgain reports whether the object is a hook that existed before the runs. Making it again would run it again,
+// MustNotBeRecreated reports whether the object is a hook that existed before the runs. Making it again would run it again,
 // at a moment for which its chart did not mean it.
-func (o Object) MustNotBeMadeAgain() bool { return o.isHookThatRuns() && !o.Entries[0].Creates() }
+func (o Object) MustNotBeRecreated() bool { return o.isHookThatRuns() && !o.Entries[0].Creates() }
 
 func startsJob(e history.Entry) bool {
 	return !e.IsDeletion && !e.After.Bool("spec", "suspend") && (e.Creates() || e.Before.Bool("spec", "suspend"))

@@ -31,7 +31,7 @@ func Steps(entries []history.Entry) (steps []Step, losses []string) {
 			created[e.After.UID()] = true
 		}
 		if e.Cascade != nil && e.Before != nil && created[e.Before.UID()] {
-			e.Cascade = &mutation.CascadedDeletions{Deleted: OlderDependants(e.Before, e.Cascade)}
+			e.Cascade = &mutation.CascadedDeletions{Deleted: AdoptedDependants(e.Before, e.Cascade)}
 		}
 		losses = append(losses, lossesOfEntry(e)...)
 	}
@@ -62,8 +62,8 @@ func Steps(entries []history.Entry) (steps []Step, losses []string) {
 	return steps, append(losses, releasesWithoutRecords(entries)...)
 }
 
-// OlderDependants returns the dependants that an owner has adopted. The others have been made for it.
-func OlderDependants(owner object.Object, all *mutation.CascadedDeletions) []mutation.Dependant {
+// AdoptedDependants returns the dependants that an owner has adopted. The others have been made for it.
+func AdoptedDependants(owner object.Object, all *mutation.CascadedDeletions) []mutation.Dependant {
 	created := owner.String("metadata", "creationTimestamp")
 	return slices.DeleteFunc(all.NonEphemeral(), func(dependant mutation.Dependant) bool { return dependant.Created >= created })
 }
@@ -193,7 +193,7 @@ func (s *subject) joins(previous *subject) bool {
 
 // releasesWithoutRecords names the tasks that made a Helm revision whose record is not in the cluster, as with HELM_DRIVER=sql.
 func releasesWithoutRecords(entries []history.Entry) (lines []string) {
-	for _, call := range history.ByCall(entries) {
+	for _, call := range history.GroupByCall(entries) {
 		if slices.ContainsFunc(call, func(e history.Entry) bool { return e.KeepsRecordElsewhere }) {
 			lines = append(lines, fmt.Sprintf("the Helm revision of the task %q, which is stored outside the cluster", call[0].Source.Task))
 		}

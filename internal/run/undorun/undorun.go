@@ -86,19 +86,19 @@ func (r *Run) Preview(ctx context.Context) (report.Run, error) {
 				mu.Lock()
 				defer mu.Unlock()
 				sources[done.Number] = source
-			}, r.Session.CheckLeavesHistory(e)
+			}, r.Session.CheckDoesNotTouchHistory(e)
 		},
 	}))
 	if err != nil {
 		return report.Run{}, fmt.Errorf("the undo of %s does not pass its preview: %w", r.Session.Run.Undoes, err)
 	}
 	r.plan = plan.New(journal.FromEntries(log.Entries()))
-	var entries []report.SourcedEntry
+	var entries []report.EntryWithSource
 	for _, e := range log.Entries() {
 		e.Unknown = nil // The report does not list an owner's new UID as a value that is known only when applied.
-		entries = append(entries, report.SourcedEntry{Source: sources[e.Number], Entry: e})
+		entries = append(entries, report.EntryWithSource{Source: sources[e.Number], Entry: e})
 	}
-	j := report.JournalOf(entries, r.Redactor.Secrets.Export(), true)
+	j := report.JournalFromEntries(entries, r.Redactor.Secrets.Export(), true)
 	j.Started = time.Now().UTC().Truncate(time.Second)
 	j.Calls[0].Servers = log.Servers()
 	r.shown = report.FromJournal(j, true).WithReleases(findings.Releases)
@@ -173,7 +173,7 @@ func (r *Run) Apply(ctx context.Context) (Result, error) {
 	err = cmp.Or(err, log.Err())
 	_ = recorder.Close(ctx) // The last writes then stay in doubt, and can still be undone.
 	result := Result{Written: log.Entries(), Verdict: r.withLaterFindings(findings)}
-	c := recording.Conclusion{Ending: history.Ending{Outcome: outcomeOf(ctx, result.Verdict, err)}}
+	c := recording.Conclusion{FinalStatus: history.FinalStatus{Outcome: outcomeOf(ctx, result.Verdict, err)}}
 	r.shown.Undo = result.Verdict
 	c.Report = r.shown.Summary()
 	var unfinished error
@@ -199,7 +199,7 @@ func outcomeOf(ctx context.Context, verdict *report.UndoVerdict, failure error) 
 		return history.Interrupted
 	case failure != nil:
 		return history.Failed
-	case verdict.IsWhole():
+	case verdict.IsComplete():
 		return history.Succeeded
 	}
 	return history.Partial

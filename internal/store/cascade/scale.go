@@ -83,9 +83,9 @@ func dropsReplicas(before, after object.Object) bool {
 	return first < end && (!hasReplica(after, first) || !hasReplica(after, end-1))
 }
 
-// IsLeftBehind reports whether a claim is one of a StatefulSet's, which Kubernetes keeps although the set's next state has no
+// IsRetainedClaim reports whether a claim is one of a StatefulSet's, which Kubernetes keeps although the set's next state has no
 // replica for it. next is nil if the set is deleted.
-func IsLeftBehind(claim object.Ref, set, next object.Object) bool {
+func IsRetainedClaim(claim object.Ref, set, next object.Object) bool {
 	ordinal, isOurs := ordinalOf(set, claim)
 	if next == nil {
 		return isOurs && set.String("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") != "Delete"

@@ -108,15 +108,15 @@ func eachString(value any, visit func(string)) {
 	}
 }
 
-// SourcedEntry is a write together with the task that it is shown under.
-type SourcedEntry struct {
+// EntryWithSource is a write together with the task that it is shown under.
+type EntryWithSource struct {
 	Source history.Source
 	Entry  journal.Entry
 }
 
-// JournalOf returns the journal of a run that is only known by its writes, as from a history. secrets are the values to mask
+// JournalFromEntries returns the journal of a run that is only known by its writes, as from a history. secrets are the values to mask
 // besides those in the writes.
-func JournalOf(entries []SourcedEntry, secrets secret.SerialisedSet, isPreview bool) *journal.Journal {
+func JournalFromEntries(entries []EntryWithSource, secrets secret.SerialisedSet, isPreview bool) *journal.Journal {
 	j := &journal.Journal{RunStatus: journal.RunStatus{Ended: true, Check: isPreview}, Calls: []*journal.PluginCall{{Secrets: secrets}}}
 	calls := map[string]*journal.PluginCall{}
 	var step *journal.Step
@@ -143,12 +143,12 @@ func JournalOf(entries []SourcedEntry, secrets secret.SerialisedSet, isPreview b
 
 // FromHistory builds the report of a run that a history has recorded.
 func FromHistory(name history.Name, run history.Run, content history.Batch, server journal.Server) (Run, error) {
-	entries := make([]SourcedEntry, len(content.Entries))
+	entries := make([]EntryWithSource, len(content.Entries))
 	for i, e := range content.Entries {
-		entries[i] = SourcedEntry{e.Source, e.ForJournal()}
+		entries[i] = EntryWithSource{e.Source, e.ForJournal()}
 		entries[i].Entry.Server = server
 	}
-	j := JournalOf(entries, SecretsOfHistory(content), false)
+	j := JournalFromEntries(entries, SecretsOfHistory(content), false)
 	j.Started = run.Started
 	if run.Playbook != "" {
 		j.Playbooks = []string{run.Playbook}

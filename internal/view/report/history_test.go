@@ -43,7 +43,7 @@ func TestTheListOfRunsKeepsUsersTextAsText(t *testing.T) {
 	list, started := RunList{History: "deploy/site"}, time.Date(2027, 1, 4, 9, 30, 0, 0, time.UTC)
 	list.Add(history.Run{
 		Number: 1, Started: started, User: "me@ci", Playbook: "<b>a|b\x1b.yml", Commit: "0123456789abcdef-dirty",
-		Ending: history.Ending{Outcome: history.Failed}, Counts: history.Counts{Update: 2},
+		FinalStatus: history.FinalStatus{Outcome: history.Failed}, Counts: history.Counts{Update: 2},
 	}, false, false)
 	list.Add(history.Run{Number: 2, Undoes: history.Range{From: 1, To: 1}}, false, false)
 	list.Add(history.Run{Number: 3}, true, false)

@@ -14,24 +14,24 @@ type UndoVerdict struct {
 	StillBeingDeleted []string `json:"stillBeingDeleted"`
 }
 
-// IsWhole reports whether the undo takes back all that the runs did.
-func (u *UndoVerdict) IsWhole() bool { return len(u.CannotComeBack)+len(u.LeftInPlace) == 0 }
+// IsComplete reports whether the undo takes back all that the runs did.
+func (u *UndoVerdict) IsComplete() bool { return len(u.CannotComeBack)+len(u.LeftInPlace) == 0 }
 
-// IsBlocked reports whether conflicts keep the undo from writing anything.
-func (u *UndoVerdict) IsBlocked() bool { return len(u.Conflicts) > 0 && !u.IsForced }
+// IsBlockedByConflicts reports whether conflicts keep the undo from writing anything.
+func (u *UndoVerdict) IsBlockedByConflicts() bool { return len(u.Conflicts) > 0 && !u.IsForced }
 
 // headline returns the report's first sentence, given the sentence that counts its changes.
 func (u *UndoVerdict) headline(counts string, hasChanges bool) string {
 	switch {
-	case u.IsBlocked():
+	case u.IsBlockedByConflicts():
 		return "Later changes conflict with the undo of " + u.Runs + ". With --force: " + counts
 	case !hasChanges && len(u.StillBeingDeleted) > 0:
 		return "The undo of " + u.Runs + " only waits for deletions that have begun."
-	case !hasChanges && u.IsWhole():
+	case !hasChanges && u.IsComplete():
 		return "Nothing of " + u.Runs + " is left to undo."
 	case !hasChanges:
 		return "Part of " + u.Runs + " is not undone, and nothing more is written."
-	case u.IsWhole():
+	case u.IsComplete():
 		return "Undo of " + u.Runs + ": " + counts
 	}
 	return "Undo of only part of " + u.Runs + ": " + counts

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Saved is a Config as plain data, with which another process on the same machine can connect as a task did, even after the
+// SerialisedConfig is a Config as plain data, with which another process on the same machine can connect as a task did, even after the
 // task's kubeconfig is gone. It contains credentials, so it is only ever stored encrypted.
-type Saved struct {
+type SerialisedConfig struct {
 	Host, Context, UserAgent string
 	Token, TokenFile         string
 	Username, Password       string
@@ -32,13 +32,13 @@ type Saved struct {
 	OIDCKubeconfig, OIDCUser string
 }
 
-// Save returns the Config as plain data. Certificates are read from their files, and an exec plugin keeps this process's
+// Serialise returns the Config as plain data. Certificates are read from their files, and an exec plugin keeps this process's
 // environment and working directory.
-func (c *Config) Save() Saved {
+func (c *Config) Serialise() SerialisedConfig {
 	config := rest.CopyConfig(c.REST)
 	_ = rest.LoadTLSFiles(config) // A file that cannot be read has already failed the task's own requests.
 	config.CAFile, config.CertFile, config.KeyFile = "", "", ""
-	s := Saved{
+	s := SerialisedConfig{
 		Host: config.Host, Context: c.Context, UserAgent: config.UserAgent, Token: config.BearerToken,
 		Username: config.Username, Password: config.Password, TLS: config.TLSClientConfig, Impersonate: config.Impersonate,
 		ProxyURL: c.proxyAddress().String(), Proxy: ProxyOptions{BasicAuth: c.proxy.BasicAuth, UserAgent: c.proxy.UserAgent},
@@ -70,7 +70,7 @@ func (c *Config) Save() Saved {
 }
 
 // Restore returns the Config that was saved.
-func (s Saved) Restore() *Config {
+func (s SerialisedConfig) Restore() *Config {
 	config := &rest.Config{
 		Host: s.Host, UserAgent: s.UserAgent, BearerToken: s.Token, BearerTokenFile: s.TokenFile,
 		Username: s.Username, Password: s.Password,
