@@ -285,3 +285,27 @@ func TestNeitherAHistoryNorAnUndoPrintsASecret(t *testing.T) {
 	}
 	Lacks(t, s.storedHistory(), s.Token)
 }
+
+func TestAHelmCommandIsUndoneAndAnUnchangedOneAddsNoRun(t *testing.T) {
+	s := newRecordedSite(t)
+	s.chart(valueChart)
+	upgrade := "\n- command: " + PinnedToolPath(t, Incumbent, "helm") +
+		" -n {{ ns }} upgrade --install app {{ playbook_dir }}/chart --set k="
+	for _, value := range []string{"old", "old", "new"} {
+		s.write(upgrade + value)
+		s.apply(0, "")
+	}
+	Equal(t, "the runs", s.runs(), []string{"1 succeeded", "2 succeeded"})
+	Contains(t, s.undo(0, ""), "The undo of run 2 is done.")
+	Equal(t, "the value and the revision", []any{s.data("charted")["k"], s.helmHistory()[3]}, []any{"old", "4 deployed Rollback to 2"})
+}
+
+func TestTenRunsAreKeptByDefault(t *testing.T) {
+	s := newRecordedSite(t)
+	s.record(configMap("ns", "one", "a"))
+	for range 10 {
+		s.undo(0, "")
+	}
+	runs := s.runs()
+	Equal(t, "the number of runs, and the oldest", []any{len(runs), runs[0]}, []any{10, "2 succeeded"})
+}
